@@ -1,0 +1,17 @@
+// A JVM command line or a container's memory limit, as a policy and its parameters.
+#pragma once
+
+#include "sim/policy.h"
+
+typedef struct {
+    const hs_policy *policy;     // The collector that the flags name, or that the JVM would pick.
+    uint64_t heap_bytes;         // 0 if neither the flags nor a memory limit give it.
+    uint64_t initial_heap_bytes; // Likewise.
+    hs_text parameters;          // "key=value:..."; a policy takes those that it has.
+    hs_notes notes;              // The flags that were ignored, and the defaults that were applied.
+} hs_jvm_choice;
+
+// `flags` may be NULL and `container_bytes` 0. `choice` must be zeroed, and freed afterwards.
+bool hs_jvm_choose(const char *flags, uint64_t container_bytes, hs_jvm_choice *choice,
+                   hs_error *error);
+void hs_jvm_choice_free(hs_jvm_choice *choice);

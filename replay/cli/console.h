@@ -1,0 +1,23 @@
+// Talking to the user. All of these make text from users' files legible before it is shown.
+#pragma once
+
+#include "sim/base/text.h"
+#include "traces/input.h"
+
+// One line on standard output.
+void say(const char *format, ...) HS_PRINTF(1, 2);
+void say_blank_line(void);
+// A paragraph on standard output, wrapped at spaces. Its first line starts with `lead`, and the
+// others line up under the end of it.
+void say_wrapped(const char *lead, const char *format, ...) HS_PRINTF(2, 3);
+// A heading and a list; nothing if the list is empty.
+void say_notes(const char *heading, const hs_notes *notes);
+
+// On standard error.
+void warn_all(const hs_notes *warnings);
+void inform(const char *format, ...) HS_PRINTF(1, 2);
+_Noreturn void exit_failure(const hs_error *error);
+
+// Shows itself on standard error if that is a terminal and the work takes a while.
+hs_progress progress_start(const char *activity);
+void progress_clear(void);

@@ -1,0 +1,12 @@
+// A command's operands as files to read.
+#pragma once
+
+#include "replay/cli/command.h"
+#include "traces/format.h"
+
+extern const option_spec input_options[]; // --format and the options of particular readers.
+
+// Close the result with hs_files_close.
+hs_files input_files(const arguments *given);
+// Exits if the files cannot be opened or are of no known format.
+const hs_format *input_format(hs_files *files);

@@ -1,0 +1,32 @@
+// Where results go. A file appears whole or not at all: it is written beside its place and renamed,
+// and the unfinished one is removed on any exit or fatal signal.
+#pragma once
+
+#include <stdio.h>
+
+#include "plots/plot.h"
+#include "replay/cli/command.h"
+
+extern const option_spec style_options[]; // --json, --csv
+extern const option_spec plot_options[];  // --plot, --keep-data
+
+typedef enum { STYLE_TEXT, STYLE_JSON, STYLE_CSV } output_style;
+
+output_style output_style_of(const arguments *given);
+
+typedef struct {
+    FILE *file;
+    const char *path;
+    char *unfinished_path; // NULL for standard output, a device or a pipe.
+} output_file;
+
+// "-" is standard output. Exits if the path cannot be written, or is one of the command's inputs.
+output_file output_open(const arguments *given, const char *path);
+// Exits if anything could not be written.
+void output_commit(output_file *output);
+void output_write_all(const arguments *given, const char *path, const hs_text *content);
+
+// Whether --plot was given. Ask before the work: it exits if that plot could not be made.
+bool plot_is_wanted(const arguments *given);
+// Writes the plot where --plot says, and destroys it.
+void plot_write(const arguments *given, hs_plot *plot);

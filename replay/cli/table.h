@@ -1,0 +1,20 @@
+// A table of text cells, printed in aligned columns or as CSV.
+#pragma once
+
+#include "sim/base/text.h"
+
+typedef struct {
+    size_t column_count;
+    const char *const *headings;
+    HS_ARRAY(char *) cells;
+} table;
+
+// The headings end with NULL and must outlive the table. One that starts with '>' is aligned right.
+table table_start(const char *const *headings);
+// Cells fill the rows from left to right.
+void table_add(table *rows, const char *format, ...) HS_PRINTF(2, 3);
+// Both print to standard output and release the table.
+void table_print(table *rows);
+// A cell that a spreadsheet would run as a formula gets a leading apostrophe.
+void table_print_csv(table *rows);
+void table_free(table *rows);

@@ -1,0 +1,18 @@
+# Each tests/FOLDER/NAME_test.c is a cmocka program. The other C files in tests/support/ and
+# tests/FOLDER/support/ are linked into it as it needs them.
+TEST_SOURCES := $(sort $(wildcard tests/*/*_test.c))
+TEST_PROGRAMS := $(TEST_SOURCES:%.c=$(BUILD)/%)
+SUPPORT_SOURCES := $(sort $(wildcard tests/support/*.c tests/*/support/*.c))
+CHOSEN_TESTS := $(foreach test,$(TEST_PROGRAMS),$(if $(findstring $(ONLY),$(test))$(if $(ONLY),,all),$(test)))
+
+$(BUILD)/tests/%.o: WARNINGS := -Wall -Wextra
+
+$(BUILD)/tests/support.a: $(SUPPORT_SOURCES:%.c=$(BUILD)/%.o)
+	@rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/tests/%_test: $(BUILD)/tests/%_test.o $(BUILD)/tests/support.a $(LIBRARY_OBJECTS)
+	@$(LINK) -rdynamic -o $@ $^ $(LDLIBS) -lcmocka
+
+.PHONY: test
+test: all $(CHOSEN_TESTS)
+	@sh tests/run $(CHOSEN_TESTS)

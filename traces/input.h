@@ -1,0 +1,64 @@
+// The bytes of a user's file: a path or standard input, compressed or not, read once from the
+// start.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "sim/base/error.h"
+
+enum {
+    HS_INPUT_HEAD_BYTES = 256 * 1024, // What a format gets to see to know its own files.
+    HS_MAX_LINE_BYTES = 64 * 1024 * 1024,
+};
+
+typedef struct hs_input hs_input;
+
+typedef struct {
+    const uint8_t *bytes;
+    size_t length;
+} hs_bytes;
+
+// `total_bytes` is 0 for a pipe. Both count the file as it is stored.
+typedef struct {
+    void (*report)(void *context, uint64_t done_bytes, uint64_t total_bytes);
+    void *context;
+} hs_progress;
+
+// "-" is standard input. It gives the stored bytes until hs_input_unpack is called.
+hs_input *hs_input_open(const char *path, hs_progress progress, hs_error *error);
+// The bytes must outlive the input.
+hs_input *hs_input_open_memory(const char *name, hs_bytes bytes);
+// From here on, gives what is inside a gzip, zstd, xz or zip file; any other file stays as it is.
+// Nothing may have been skipped yet.
+bool hs_input_unpack(hs_input *input, hs_error *error);
+void hs_input_close(hs_input *input);
+
+// For messages: the path, or "standard input".
+const char *hs_input_name(const hs_input *input);
+// Changes that name, for a copy that stands in for a pipe.
+void hs_input_rename(hs_input *input, const char *name);
+uint64_t hs_input_offset(const hs_input *input);
+
+// All that is buffered from the current offset on: at least `wanted_bytes`, unless the input ends
+// or breaks first. The buffer grows only as real bytes arrive, and a pipe is not waited on for
+// more than is wanted. Valid until the next peek, line, or skip past its end.
+hs_bytes hs_input_peek(hs_input *input, size_t wanted_bytes);
+// Returns how many bytes there were to skip.
+uint64_t hs_input_skip(hs_input *input, uint64_t bytes);
+
+// The next line, NUL-terminated and writable, without its LF or CRLF, and without a UTF-8 byte
+// order mark. NULL at the end, or when the input breaks.
+char *hs_input_line(hs_input *input, size_t *length);
+// Of the line last returned, from 1.
+uint64_t hs_input_line_number(const hs_input *input);
+
+// Why the input ended early (a read error, a cut or corrupt archive, a line past the limit), with
+// its name and place. NULL if it did not.
+const hs_error *hs_input_failure(const hs_input *input);
+
+// "NAME: line N: ..." and "NAME: offset N: ...". Both return false.
+bool hs_input_fail_line(const hs_input *input, hs_error *error, const char *format, ...)
+    HS_PRINTF(3, 4);
+bool hs_input_fail_offset(const hs_input *input, hs_error *error, const char *format, ...)
+    HS_PRINTF(3, 4);

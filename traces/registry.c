@@ -1,0 +1,35 @@
+#include "traces/registry.h"
+
+#pragma weak hs_hst_format
+#pragma weak hs_hprof_format
+#pragma weak hs_phd_format
+#pragma weak hs_classic_dump_format
+#pragma weak hs_hprof_sites_format
+#pragma weak hs_aprof_format
+#pragma weak hs_android_alloc_format
+#pragma weak hs_openj9_log_format
+#pragma weak hs_csv_format
+#pragma weak hs_jstat_format
+#pragma weak hs_unified_log_format
+#pragma weak hs_legacy_log_format
+#pragma weak hs_logcat_format
+#pragma weak hs_gctrace_format
+#pragma weak hs_garcosim_format
+#pragma weak hs_et1_format
+#pragma weak hs_et2_format
+
+// Formats with a sure mark come first, and those known only by the look of their lines last.
+static const hs_format *const FORMATS[] = {
+    &hs_hst_format,         &hs_hprof_format,   &hs_phd_format,           &hs_classic_dump_format,
+    &hs_hprof_sites_format, &hs_aprof_format,   &hs_android_alloc_format, &hs_openj9_log_format,
+    &hs_csv_format,         &hs_jstat_format,   &hs_unified_log_format,   &hs_legacy_log_format,
+    &hs_logcat_format,      &hs_gctrace_format, &hs_garcosim_format,      &hs_et1_format,
+    &hs_et2_format,
+};
+
+const hs_format *hs_format_at(size_t index) {
+    for (size_t i = 0; i < HS_LENGTH(FORMATS); i++)
+        if (FORMATS[i] && index-- == 0)
+            return FORMATS[i];
+    return NULL;
+}
