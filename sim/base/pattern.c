@@ -1,0 +1,106 @@
+#include "sim/base/pattern.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <math.h>
+#include <pcre2.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sim/base/memory.h"
+
+struct hs_pattern {
+    pcre2_code *code;
+    pcre2_match_data *match;
+    const PCRE2_SIZE *offsets; // A start and an end for each group.
+    bool is_machine_code;
+    const char *text;
+    unsigned group_count; // Of the last match, up to the last group that took part.
+};
+
+hs_pattern *hs_pattern_compile(const char *source) {
+    int problem;
+    PCRE2_SIZE place;
+    hs_pattern *pattern = hs_alloc(1, sizeof *pattern);
+    pattern->code =
+        pcre2_compile((PCRE2_SPTR)source, PCRE2_ZERO_TERMINATED, 0, &problem, &place, NULL);
+    if (pattern->code)
+        pattern->match = pcre2_match_data_create_from_pattern(pattern->code, NULL);
+    if (!pattern->match)
+        abort();
+    pattern->offsets = pcre2_get_ovector_pointer(pattern->match);
+    pattern->is_machine_code = pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE) == 0;
+    return pattern;
+}
+
+void hs_pattern_free(hs_pattern *pattern) {
+    if (!pattern)
+        return;
+    pcre2_match_data_free(pattern->match);
+    pcre2_code_free(pattern->code);
+    free(pattern);
+}
+
+bool hs_pattern_find(hs_pattern *pattern, const char *text, size_t length) {
+    int groups = (pattern->is_machine_code ? pcre2_jit_match : pcre2_match)(
+        pattern->code, (PCRE2_SPTR)text, length, 0, 0, pattern->match, NULL);
+    pattern->text = text;
+    pattern->group_count = groups > 0 ? (unsigned)groups : 0;
+    return groups > 0;
+}
+
+hs_slice hs_pattern_group(const hs_pattern *pattern, unsigned group) {
+    if (group >= pattern->group_count || pattern->offsets[2 * (size_t)group] == PCRE2_UNSET)
+        return (hs_slice){0};
+    const PCRE2_SIZE *ends = &pattern->offsets[2 * (size_t)group];
+    return (hs_slice){pattern->text + ends[0], ends[1] - ends[0]};
+}
+
+uint64_t hs_pattern_count(const hs_pattern *pattern, unsigned group) {
+    return hs_slice_count(hs_pattern_group(pattern, group));
+}
+
+double hs_pattern_real(const hs_pattern *pattern, unsigned group) {
+    return hs_slice_real(hs_pattern_group(pattern, group));
+}
+
+bool hs_slice_is(hs_slice slice, const char *text) {
+    return slice.length == strlen(text) && hs_slice_starts_with(slice, text);
+}
+
+bool hs_slice_starts_with(hs_slice slice, const char *text) {
+    size_t length = strlen(text);
+    return slice.start && slice.length >= length && memcmp(slice.start, text, length) == 0;
+}
+
+bool hs_slice_contains(hs_slice slice, const char *text) {
+    return slice.start && memmem(slice.start, slice.length, text, strlen(text));
+}
+
+static bool has_digit_at(hs_slice slice, size_t at) {
+    return at < slice.length && slice.start[at] >= '0' && slice.start[at] <= '9';
+}
+
+uint64_t hs_slice_count(hs_slice slice) {
+    enum { MOST_DIGITS = 19 };
+    uint64_t count = 0;
+    size_t at = 0;
+    for (; has_digit_at(slice, at); at++)
+        count = count * 10 + (uint64_t)(slice.start[at] - '0');
+    return at == 0 || at > MOST_DIGITS ? UINT64_MAX : count;
+}
+
+double hs_slice_real(hs_slice slice) {
+    double value = 0, divisor = 1;
+    size_t at = 0;
+    for (; has_digit_at(slice, at); at++)
+        value = value * 10 + (slice.start[at] - '0');
+    if (at == 0)
+        return NAN;
+    if (at < slice.length && (slice.start[at] == '.' || slice.start[at] == ','))
+        for (at++; has_digit_at(slice, at); at++) {
+            value = value * 10 + (slice.start[at] - '0');
+            divisor *= 10;
+        }
+    value /= divisor;
+    return isfinite(value) ? value : NAN;
+}
