@@ -1,0 +1,62 @@
+// The parameters that every HotSpot collector has, and the object layout that follows from them.
+#pragma once
+
+#include "sim/base/arithmetic.h"
+#include "sim/policy.h"
+
+// The JVM rounds -Xmx and -Xms up to this.
+#define HS_JVM_HEAP_STEP_BYTES (2 * HS_MIB)
+#define HS_JVM_LARGEST_HEAP_BYTES (64 * 1024 * HS_GIB)
+
+// The first rows of a collector's parameter table.
+// clang-format off
+#define HS_JVM_PARAMETERS                                                                          \
+    {.name = "jdk", .type = HS_PARAMETER_COUNT, .minimum = 8, .maximum = 99,                       \
+     .help = "JDK version; by default that of a HotSpot input, else 17"},                          \
+    {.name = "compressed-oops", .type = HS_PARAMETER_SWITCH,                                       \
+     .help = "4-byte references; by default as recorded, and always off from 32 GiB"},             \
+    {.name = "compact-headers", .type = HS_PARAMETER_SWITCH,                                       \
+     .help = "8-byte headers (JDK 24 and later); by default as recorded"},                         \
+    {.name = "tlab", .type = HS_PARAMETER_SWITCH, .fallback = "on",                                \
+     .help = "thread-local allocation buffers (UseTLAB)"},                                         \
+    {.name = "gc-threads", .type = HS_PARAMETER_COUNT, .fallback = "2", .minimum = 1,              \
+     .maximum = 1024, .help = "workers of a parallel collection (ParallelGCThreads)"},             \
+    {.name = "young", .type = HS_PARAMETER_SIZE, .minimum = 1,                                     \
+     .help = "fixed size of the young generation (-Xmn); by default the collector's choice"},      \
+    {.name = "new-ratio", .type = HS_PARAMETER_COUNT, .fallback = "2", .minimum = 1,               \
+     .maximum = 1e6, .help = "old size / young size (NewRatio)"},                                  \
+    {.name = "survivor-ratio", .type = HS_PARAMETER_COUNT, .fallback = "8", .minimum = 1,          \
+     .maximum = 1e6, .help = "eden size / survivor size (SurvivorRatio)"},                         \
+    {.name = "max-tenuring", .type = HS_PARAMETER_COUNT, .maximum = 15,                            \
+     .help = "oldest age in a survivor space (MaxTenuringThreshold); by default 15, CMS 6"},       \
+    {.name = "target-survivor", .type = HS_PARAMETER_COUNT, .fallback = "50", .maximum = 100,      \
+     .help = "percent of a survivor space to keep filled (TargetSurvivorRatio)"},                  \
+    {.name = "explicit-gc", .type = HS_PARAMETER_SWITCH, .fallback = "on",                         \
+     .help = "obey System.gc(); off is DisableExplicitGC"},                                        \
+    {.name = "startup", .type = HS_PARAMETER_SIZE, .fallback = "0",                                \
+     .help = "old objects that never die and that the input lacks, such as the JVM's own"}
+// clang-format on
+
+typedef struct {
+    uint32_t jdk;
+    uint64_t heap_bytes, initial_heap_bytes; // Rounded up to the step.
+    bool use_tlabs, obeys_explicit_gc;
+    uint32_t gc_threads;
+    uint64_t young_bytes; // 0 if not given.
+    uint64_t new_ratio, survivor_ratio;
+    bool is_new_ratio_given, is_survivor_ratio_given;
+    uint32_t max_tenuring, target_survivor_percent;
+    // The engine does not know these objects: report them as waste, outside usable_bytes.
+    uint64_t startup_bytes;
+} hs_jvm_settings;
+
+// False for settings that the JVM would not start with.
+bool hs_jvm_settings_read(hs_jvm_settings *settings, const hs_config *config,
+                          const hs_origin *origin, hs_error *error);
+
+uint32_t hs_jvm_version(const hs_config *config, const hs_origin *origin);
+
+// A recording's own layout stands unless a parameter or the 32 GiB edge changes it. The edge lies
+// below 32 GiB by the collector's largest heap alignment: 2 MiB, and 32 MiB for G1.
+hs_layout hs_jvm_layout(const hs_config *config, const hs_origin *origin,
+                        uint64_t heap_alignment_bytes);
