@@ -44,6 +44,8 @@ uint64_t hs_input_offset(const hs_input *input);
 // or breaks first. The buffer grows only as real bytes arrive, and a pipe is not waited on for
 // more than is wanted. Valid until the next peek, line, or skip past its end.
 hs_bytes hs_input_peek(hs_input *input, size_t wanted_bytes);
+// The first HS_INPUT_HEAD_BYTES; of a live pipe, as many of them as come within a moment.
+hs_bytes hs_input_head(hs_input *input);
 // Returns how many bytes there were to skip.
 uint64_t hs_input_skip(hs_input *input, uint64_t bytes);
 

@@ -1,0 +1,334 @@
+// A buffer over a descriptor, over memory, or over libarchive reading another such buffer.
+#include "traces/input.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "sim/base/arithmetic.h"
+#include "sim/base/array.h"
+#include "sim/base/memory.h"
+
+enum {
+    READ_BYTES = 256 * 1024, // Small enough to be still in the cache when it is parsed.
+    HEAD_WAIT_MILLISECONDS = 250,
+};
+
+struct hs_input {
+    char *name;
+    HS_ARRAY(uint8_t) buffer;
+    size_t start;           // Of the unread bytes in the buffer.
+    uint64_t buffer_offset; // Of the buffer in the input.
+    uint64_t line_number;
+    bool has_ended, has_failed;
+    hs_error failure;
+
+    // Where the bytes come from: `archive` if there is one, else `descriptor`, else `memory`.
+    struct archive *archive;
+    hs_input *stored; // What the archive reads.
+    int descriptor;
+    hs_bytes memory;
+
+    uint64_t total_bytes;
+    hs_progress progress;
+};
+
+hs_input *hs_input_open(const char *path, hs_progress progress, hs_error *error) {
+    bool is_standard = strcmp(path, "-") == 0;
+    const char *name = is_standard ? "standard input" : path;
+    int descriptor =
+        is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (descriptor < 0 || fstat(descriptor, &status) != 0) {
+        hs_fail(error, "%s: cannot open it: %s", name, strerror(errno));
+    } else if (S_ISDIR(status.st_mode)) {
+        hs_fail(error, "%s: this is a folder; name a file in it", name);
+    } else {
+        hs_input *input = hs_input_open_memory(name, (hs_bytes){0});
+        input->descriptor = descriptor;
+        input->total_bytes = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+        input->progress = progress;
+        return input;
+    }
+    if (descriptor >= 0)
+        close(descriptor);
+    return NULL;
+}
+
+hs_input *hs_input_open_memory(const char *name, hs_bytes bytes) {
+    hs_input *input = hs_alloc(1, sizeof *input);
+    *input = (hs_input){.name = hs_copy_string(name), .descriptor = -1, .memory = bytes};
+    hs_array_reserve(&input->buffer, 1);
+    return input;
+}
+
+void hs_input_close(hs_input *input) {
+    if (!input)
+        return;
+    archive_read_free(input->archive);
+    hs_input_close(input->stored);
+    if (input->descriptor >= 0)
+        close(input->descriptor);
+    hs_array_free(&input->buffer);
+    free(input->name);
+    free(input);
+}
+
+const char *hs_input_name(const hs_input *input) {
+    return input->name;
+}
+
+void hs_input_rename(hs_input *input, const char *name) {
+    char *copy = hs_copy_string(name);
+    free(input->name);
+    input->name = copy;
+}
+
+uint64_t hs_input_offset(const hs_input *input) {
+    return input->buffer_offset + input->start;
+}
+
+uint64_t hs_input_line_number(const hs_input *input) {
+    return input->line_number;
+}
+
+const hs_error *hs_input_failure(const hs_input *input) {
+    return input->has_failed ? &input->failure : NULL;
+}
+
+static size_t unread_bytes(const hs_input *input) {
+    return input->buffer.count - input->start;
+}
+
+static void fail_to_unpack(hs_input *input) {
+    const char *cause = archive_error_string(input->archive);
+    input->has_ended = input->has_failed = true;
+    if (input->stored->has_failed)
+        input->failure = input->stored->failure;
+    else
+        hs_fail(&input->failure,
+                "%s: cannot unpack it past %" PRIu64 " bytes (%s): the file is cut short or "
+                "corrupt; copy it again",
+                input->name, input->buffer_offset + input->buffer.count,
+                cause ? cause : "it ends early");
+}
+
+// Passes over folders, and the resource forks that macOS adds to a zip file.
+static int next_archived_file(struct archive *archive) {
+    struct archive_entry *entry;
+    int status;
+    while ((status = archive_read_next_header(archive, &entry)) == ARCHIVE_OK ||
+           status == ARCHIVE_WARN) {
+        const char *path = archive_entry_pathname(entry);
+        if (archive_entry_filetype(entry) == AE_IFREG && !(path && strstr(path, "__MACOSX/")))
+            return ARCHIVE_OK;
+    }
+    return status;
+}
+
+static size_t read_archive(hs_input *input, uint8_t *to, size_t room) {
+    la_ssize_t length = archive_read_data(input->archive, to, room);
+    if (length < 0) {
+        fail_to_unpack(input);
+    } else if (length == 0 && next_archived_file(input->archive) == ARCHIVE_OK) {
+        input->has_failed = true;
+        hs_fail(&input->failure, "%s: the archive holds several files; unpack it and name one",
+                input->name);
+    }
+    return length < 0 ? 0 : (size_t)length;
+}
+
+static size_t read_descriptor(hs_input *input, uint8_t *to, size_t room) {
+    uint64_t offset = input->buffer_offset + input->buffer.count;
+    ssize_t length;
+    while ((length = read(input->descriptor, to, room)) < 0 && (errno == EINTR || errno == EAGAIN))
+        poll(&(struct pollfd){.fd = input->descriptor, .events = POLLIN}, 1, -1);
+    if (length < 0) {
+        input->has_failed = true;
+        hs_fail(&input->failure, "%s: offset %" PRIu64 ": cannot read it: %s", input->name, offset,
+                strerror(errno));
+        return 0;
+    }
+    if (input->progress.report)
+        input->progress.report(input->progress.context, offset + (size_t)length,
+                               input->total_bytes);
+    return (size_t)length;
+}
+
+static size_t read_memory(hs_input *input, uint8_t *to, size_t room) {
+    size_t length = hs_min(room, input->memory.length);
+    if (length) {
+        memcpy(to, input->memory.bytes, length);
+        input->memory = (hs_bytes){input->memory.bytes + length, input->memory.length - length};
+    }
+    return length;
+}
+
+// One read. False at the end.
+static bool read_more(hs_input *input) {
+    if (input->has_ended)
+        return false;
+    // Moving no more than was used up keeps the work linear for a reader that peeks far ahead.
+    if (input->start >= unread_bytes(input)) {
+        memmove(input->buffer.items, input->buffer.items + input->start, unread_bytes(input));
+        input->buffer_offset += input->start;
+        input->buffer.count -= input->start;
+        input->start = 0;
+    }
+    hs_array_reserve(&input->buffer, input->buffer.count + READ_BYTES + 1); // 1 for a line's NUL.
+    uint8_t *to = input->buffer.items + input->buffer.count;
+    size_t length = input->archive           ? read_archive(input, to, READ_BYTES)
+                    : input->descriptor >= 0 ? read_descriptor(input, to, READ_BYTES)
+                                             : read_memory(input, to, READ_BYTES);
+    input->buffer.count += length;
+    input->has_ended = length == 0;
+    return length > 0;
+}
+
+hs_bytes hs_input_peek(hs_input *input, size_t wanted_bytes) {
+    while (unread_bytes(input) < wanted_bytes && read_more(input))
+        ;
+    return (hs_bytes){input->buffer.items + input->start, unread_bytes(input)};
+}
+
+static int64_t now_milliseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static bool has_more_by(const hs_input *input, int64_t deadline_milliseconds) {
+    int64_t wait = deadline_milliseconds - now_milliseconds();
+    struct pollfd source = {.fd = input->descriptor, .events = POLLIN};
+    return input->descriptor < 0 || poll(&source, 1, wait > 0 ? (int)wait : 0) != 0;
+}
+
+hs_bytes hs_input_head(hs_input *input) {
+    hs_input_peek(input, 1);
+    int64_t deadline = now_milliseconds() + HEAD_WAIT_MILLISECONDS;
+    while (unread_bytes(input) < HS_INPUT_HEAD_BYTES && has_more_by(input, deadline) &&
+           read_more(input))
+        ;
+    return (hs_bytes){input->buffer.items + input->start,
+                      hs_min(unread_bytes(input), HS_INPUT_HEAD_BYTES)};
+}
+
+uint64_t hs_input_skip(hs_input *input, uint64_t bytes) {
+    uint64_t left = bytes;
+    do {
+        size_t step = hs_min(left, unread_bytes(input));
+        input->start += step;
+        left -= step;
+    } while (left && read_more(input));
+    return bytes - left;
+}
+
+// The line's length without its LF. False if it is past the limit.
+static bool find_line_end(hs_input *input, size_t *length) {
+    size_t searched = 0;
+    do {
+        const uint8_t *line = input->buffer.items + input->start;
+        const uint8_t *end = memchr(line + searched, '\n', unread_bytes(input) - searched);
+        *length = searched = end ? (size_t)(end - line) : unread_bytes(input);
+        if (end)
+            break;
+    } while (searched <= HS_MAX_LINE_BYTES && read_more(input));
+    return *length <= HS_MAX_LINE_BYTES;
+}
+
+char *hs_input_line(hs_input *input, size_t *length) {
+    size_t count;
+    if (!find_line_end(input, &count)) {
+        input->has_ended = input->has_failed = true;
+        input->start = input->buffer.count;
+        hs_fail(&input->failure, "%s: line %" PRIu64 " is longer than the limit of %d MiB",
+                input->name, input->line_number + 1, HS_MAX_LINE_BYTES >> 20);
+        return NULL;
+    }
+    // Half a line from a broken input would be misread as a whole one.
+    if (count == unread_bytes(input) && (!count || input->has_failed))
+        return NULL;
+    char *line = (char *)input->buffer.items + input->start;
+    input->start += hs_min(count + 1, unread_bytes(input));
+    if (count && line[count - 1] == '\r')
+        count--;
+    line[count] = '\0';
+    if (input->line_number++ == 0 && strncmp(line, "\xef\xbb\xbf", 3) == 0) {
+        line += 3;
+        count -= 3;
+    }
+    if (length)
+        *length = count;
+    return line;
+}
+
+static la_ssize_t feed_archive(struct archive *archive, void *context, const void **bytes) {
+    (void)archive;
+    hs_input *stored = context;
+    hs_bytes next = hs_input_peek(stored, 1);
+    *bytes = next.bytes;
+    hs_input_skip(stored, next.length);
+    return !next.length && stored->has_failed ? ARCHIVE_FATAL : (la_ssize_t)next.length;
+}
+
+// Plain files stay out of libarchive, which would copy them once more and hold up a live pipe.
+static bool is_packed(hs_input *input) {
+    static const char *const MARKS[] = {"\x1f\x8b\x08", "\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18",
+                                        "\xfd\x37\x7a\x58", "PK\x03\x04"};
+    hs_bytes head = hs_input_peek(input, 4);
+    for (size_t i = 0; head.length >= 4 && i < HS_LENGTH(MARKS); i++)
+        if (memcmp(head.bytes, MARKS[i], strlen(MARKS[i])) == 0)
+            return true;
+    return false;
+}
+
+bool hs_input_unpack(hs_input *input, hs_error *error) {
+    if (input->archive || !is_packed(input))
+        return true;
+    hs_input *stored = hs_input_open_memory(input->name, (hs_bytes){0});
+    hs_input blank = *stored;
+    *stored = *input;
+    *input = blank;
+    input->stored = stored;
+    input->archive = archive_read_new();
+    archive_read_support_filter_gzip(input->archive);
+    archive_read_support_filter_zstd(input->archive);
+    archive_read_support_filter_xz(input->archive);
+    archive_read_support_format_zip_streamable(input->archive);
+    archive_read_support_format_raw(input->archive);
+    archive_read_support_format_empty(input->archive);
+    int status = archive_read_open(input->archive, stored, NULL, feed_archive, NULL);
+    if (status == ARCHIVE_OK)
+        status = next_archived_file(input->archive);
+    input->has_ended = status != ARCHIVE_OK;
+    if (status == ARCHIVE_OK || status == ARCHIVE_EOF)
+        return true;
+    fail_to_unpack(input);
+    *error = input->failure;
+    return false;
+}
+
+bool hs_input_fail_line(const hs_input *input, hs_error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    return hs_fail_within(error, "%s: line %" PRIu64, input->name, input->line_number);
+}
+
+bool hs_input_fail_offset(const hs_input *input, hs_error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    return hs_fail_within(error, "%s: offset %" PRIu64, input->name, hs_input_offset(input));
+}
