@@ -37,20 +37,32 @@ uint64_t hs_builder_birth(hs_builder *builder, uint32_t shape) {
     return block->first_object + block->births.count - 1;
 }
 
-static uint64_t qualified_birth(hs_builder *builder, uint32_t shape, hs_event_kind kind,
-                                uint64_t value) {
+void hs_builder_births(hs_builder *builder, const uint32_t *shapes, size_t count) {
+    hs_block *block = &builder->block;
+    while (count) {
+        flush_if_full(builder, block->births.count);
+        size_t taken = hs_min(count, HS_BLOCK_CAPACITY - block->births.count);
+        hs_array_append(&block->births, shapes, taken);
+        shapes += taken;
+        count -= taken;
+    }
+}
+
+void hs_builder_event(hs_builder *builder, const hs_event *event) {
     // Make room for the birth first, so that no flush comes between it and its event.
-    flush_if_full(builder, builder->block.births.count);
-    add_event(builder, kind, value, 0);
-    return hs_builder_birth(builder, shape);
+    if (hs_event_describes_birth(event))
+        flush_if_full(builder, builder->block.births.count);
+    add_event(builder, event->kind, event->value, event->detail);
 }
 
 uint64_t hs_builder_birth_at(hs_builder *builder, uint32_t shape, uint64_t address) {
-    return qualified_birth(builder, shape, HS_EVENT_ADDRESS, address);
+    hs_builder_event(builder, &(hs_event){.kind = HS_EVENT_ADDRESS, .value = address});
+    return hs_builder_birth(builder, shape);
 }
 
 uint64_t hs_builder_cohort(hs_builder *builder, uint32_t shape, uint32_t count) {
-    return qualified_birth(builder, shape, HS_EVENT_COHORT, count);
+    hs_builder_event(builder, &(hs_event){.kind = HS_EVENT_COHORT, .value = count});
+    return hs_builder_birth(builder, shape);
 }
 
 // Deaths share an entry only where that keeps their order, which decides where a free-list

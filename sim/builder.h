@@ -42,6 +42,10 @@ void hs_builder_space(hs_builder *builder, hs_space_role role, uint64_t base_add
 // An event with no value: checkpoint, explicit GC, foreground or background.
 void hs_builder_mark(hs_builder *builder, hs_event_kind kind);
 
+// For a stage that passes another stream on. Only the event's kind, detail and value are used.
+void hs_builder_births(hs_builder *builder, const uint32_t *shapes, size_t count);
+void hs_builder_event(hs_builder *builder, const hs_event *event);
+
 // Sends what has gathered now, without waiting for a full block.
 void hs_builder_flush(hs_builder *builder);
 // Flushes and releases the builder. False if the sink failed.

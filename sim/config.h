@@ -41,6 +41,8 @@ bool hs_config_start(hs_config *config, const hs_parameter *parameters, hs_error
 bool hs_config_set(hs_config *config, const char *name, const char *value, hs_error *error);
 // "key=value:key=value"
 bool hs_config_set_all(hs_config *config, const char *assignments, hs_error *error);
+// The same for a preset: it passes over parameters that are already given or that do not exist.
+bool hs_config_suggest_all(hs_config *config, const char *assignments, hs_error *error);
 
 bool hs_config_has_parameter(const hs_config *config, const char *name);
 

@@ -1,7 +1,6 @@
 #include "sim/event.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "sim/base/arithmetic.h"
 
@@ -10,19 +9,12 @@ void hs_block_advance(hs_block *block) {
     block->births.count = block->deaths.count = block->events.count = 0;
 }
 
-#define COPY_COLUMN(to, from)                                                                      \
-    do {                                                                                           \
-        hs_array_reserve(to, (from)->count);                                                       \
-        (to)->count = (from)->count;                                                               \
-        if ((from)->count)                                                                         \
-            memcpy((to)->items, (from)->items, (from)->count * sizeof *(from)->items);             \
-    } while (0)
-
 void hs_block_copy(hs_block *to, const hs_block *from) {
+    hs_block_advance(to);
     to->first_object = from->first_object;
-    COPY_COLUMN(&to->births, &from->births);
-    COPY_COLUMN(&to->deaths, &from->deaths);
-    COPY_COLUMN(&to->events, &from->events);
+    hs_array_append(&to->births, from->births.items, from->births.count);
+    hs_array_append(&to->deaths, from->deaths.items, from->deaths.count);
+    hs_array_append(&to->events, from->events.items, from->events.count);
 }
 
 void hs_block_free(hs_block *block) {

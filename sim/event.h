@@ -63,7 +63,11 @@ typedef struct {
     uint64_t value;
 } hs_event;
 
-// A cohort or address event is in the same block as its birth.
+// Such an event is in the same block as its birth.
+static inline bool hs_event_describes_birth(const hs_event *event) {
+    return event->kind == HS_EVENT_COHORT || event->kind == HS_EVENT_ADDRESS;
+}
+
 typedef struct {
     uint64_t first_object;
     HS_ARRAY(uint32_t) births; // The shape of each.

@@ -32,8 +32,10 @@ void hs_world_walk(const hs_world *world, hs_extent_visitor visitor);
 typedef struct {
     const hs_policy *policy;
     hs_config config;
-    bool keep_going; // After a refusal, as a program that catches the error does.
-    bool check;      // The invariants, after every collection and at the end. Slow.
+    bool keep_going;    // After a refusal, as a program that catches the error does.
+    bool check;         // The invariants, after every collection and at the end. Slow.
+    bool verdict_only;  // Skips the forecast, and what fills the heap at a failure.
+    bool may_not_start; // A configuration that the policy rejects is then a result, not an error.
     hs_listener listener;
 } hs_trial;
 

@@ -57,6 +57,8 @@ typedef struct {
 } hs_failure;
 
 typedef struct {
+    bool did_not_start; // Then the assumptions say why, and the rest is zero.
+
     // With a failure and no keep_going, the run and these figures end at that failure.
     hs_snapshot end;
     uint64_t peak_live_bytes;

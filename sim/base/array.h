@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define HS_ARRAY(type)                                                                             \
     struct {                                                                                       \
@@ -33,6 +34,12 @@ void *hs_array_grow_zeroed(void *items, size_t *count, size_t *capacity, size_t 
 #define hs_array_push(array, ...)                                                                  \
     (hs_array_reserve(array, (array)->count + 1), (array)->items[(array)->count] = (__VA_ARGS__),  \
      (void)(array)->count++)
+
+#define hs_array_append(array, values, added)                                                      \
+    ((added) ? (hs_array_reserve(array, (array)->count + (added)),                                 \
+                memcpy((array)->items + (array)->count, values, (added) * sizeof *(array)->items), \
+                (void)((array)->count += (added)))                                                 \
+             : (void)0)
 
 #define hs_array_last(array) (&(array)->items[(array)->count - 1])
 

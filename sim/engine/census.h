@@ -1,0 +1,99 @@
+// Which objects are alive, and their shapes. One census serves every model of a replay.
+//
+// It takes in a whole block at once, and each death remembers the state before it. So a model
+// anywhere in the block can ask what is alive there, by how many of the block's deaths it has
+// passed, and needs no liveness of its own. Between hs_census_admit calls it is only read.
+#pragma once
+
+#include "sim/base/arithmetic.h"
+#include "sim/base/idmap.h"
+#include "sim/policy.h"
+
+enum { HS_PAGE_GROUPS = 64 };
+
+typedef struct {
+    uint64_t strong; // In a cohort: how many members are still alive.
+    uint64_t held;   // Strongly or softly.
+} hs_liveness;
+
+typedef struct {
+    hs_liveness at_end; // Of the block.
+    uint64_t stored;    // Members born before this block whose shapes the page still has.
+    uint32_t first_shape;
+    uint32_t last_death; // Its index in the block plus one, or 0.
+} hs_census_group;
+
+// Released when all its objects are dead.
+typedef struct {
+    hs_census_group groups[HS_PAGE_GROUPS];
+    uint32_t *shapes;
+    uint32_t shape_count, held_count;
+} hs_census_page;
+
+typedef struct {
+    hs_census_group state;
+    uint64_t number, count;
+    uint32_t shape;
+} hs_census_cohort;
+
+typedef struct {
+    hs_liveness before;
+    uint32_t previous_death; // Of the same group, like last_death.
+} hs_census_link;
+
+// A zeroed census is empty.
+typedef struct {
+    hs_block block;
+    HS_ARRAY(hs_census_link) links; // One for each death of the block.
+    HS_ARRAY(hs_census_page *) pages;
+    HS_ARRAY(hs_census_cohort) cohorts;
+    hs_idmap cohorts_by_number;
+} hs_census;
+
+// Moves on to the next block. Fails if an object dies twice.
+bool hs_census_admit(hs_census *census, const hs_block *block, hs_error *error);
+void hs_census_free(hs_census *census);
+
+// NULL once the group's whole page is dead.
+static inline const hs_census_group *hs_census_group_of(const hs_census *census, uint64_t group) {
+    uint64_t index = group / HS_PAGE_GROUPS;
+    const hs_census_page *page = index < census->pages.count ? census->pages.items[index] : NULL;
+    return page ? &page->groups[group % HS_PAGE_GROUPS] : NULL;
+}
+
+// NULL if that number is no cohort, or one that died in an earlier block.
+const hs_census_cohort *hs_census_cohort_of(const hs_census *census, uint64_t number);
+
+static inline hs_liveness hs_census_liveness(const hs_census *census, const hs_census_group *group,
+                                             size_t deaths_passed) {
+    if (!group)
+        return (hs_liveness){0, 0};
+    hs_liveness liveness = group->at_end;
+    for (uint32_t death = group->last_death; death > deaths_passed;) {
+        liveness = census->links.items[death - 1].before;
+        death = census->links.items[death - 1].previous_death;
+    }
+    return liveness;
+}
+
+// The members of a group that were born before this block.
+static inline uint64_t hs_census_elders(const hs_census *census, uint64_t group) {
+    return hs_bits_below(hs_minus(census->block.first_object, group * HS_GROUP_OBJECTS));
+}
+
+// These two know an object that was alive at any point of this block.
+uint32_t hs_census_shape(const hs_census *census, uint64_t object);
+uint64_t hs_census_bytes(const hs_census *census, uint64_t group, uint64_t members,
+                         const uint64_t *bytes_by_shape);
+
+static inline hs_object hs_cohort_member(uint64_t number, uint64_t member) {
+    return number | (member + 1) << HS_OBJECT_NUMBER_BITS;
+}
+
+static inline uint64_t hs_object_number(hs_object object) {
+    return object & hs_bits_below(HS_OBJECT_NUMBER_BITS);
+}
+
+static inline uint64_t hs_member_index(hs_object object) {
+    return (object >> HS_OBJECT_NUMBER_BITS) - 1;
+}

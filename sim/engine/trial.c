@@ -1,0 +1,260 @@
+#include "sim/engine/trial.h"
+
+#include <math.h>
+
+#include "sim/base/units.h"
+#include "sim/engine/refusal.h"
+#include "sim/roster.h"
+
+// Each sample comes a thousandth of the run so far after the one before.
+enum { SAMPLE_DIVISOR = 1000, MIN_SAMPLE_BYTES = 256 };
+
+static void sample(hs_world *world) {
+    const hs_listener *listener = &world->trial->listener;
+    if (!listener->sampled)
+        return;
+    listener->sampled(listener->context, world);
+    uint64_t allocated_bytes = hs_allocated_bytes(world);
+    world->next_sample_bytes =
+        allocated_bytes + hs_max(MIN_SAMPLE_BYTES, allocated_bytes / SAMPLE_DIVISOR);
+    if (!isnan(world->seconds))
+        world->next_sample_seconds = world->seconds + world->seconds / SAMPLE_DIVISOR;
+}
+
+static void release_members(hs_world *world, size_t index, uint64_t members) {
+    const hs_death *death = &world->census->block.deaths.items[index];
+    if (death->kind == HS_DEATH_OBJECTS) {
+        for (; members; members &= members - 1)
+            world->policy->release(world->heap,
+                                   death->group * HS_GROUP_OBJECTS + hs_lowest_bit(members));
+    } else if (death->kind == HS_DEATH_COHORT) {
+        uint64_t first = hs_census_cohort_of(world->census, death->group)->count -
+                         world->census->links.items[index].before.strong;
+        for (uint64_t member = first; member < first + members; member++)
+            world->policy->release(world->heap, hs_cohort_member(death->group, member));
+    }
+}
+
+static void pass_deaths(hs_world *world, uint32_t count) {
+    bool has_refused = world->result->refusals != 0;
+    if (!has_refused && !world->policy->release)
+        world->deaths_passed = count;
+    while (world->deaths_passed < count) {
+        size_t index = world->deaths_passed++;
+        uint64_t members = has_refused ? hs_refusal_discount(world, index)
+                                       : world->census->block.deaths.items[index].members;
+        if (world->policy->release)
+            release_members(world, index, members);
+    }
+}
+
+static void pass_deaths_before_next_birth(hs_world *world) {
+    const hs_block *block = &world->census->block;
+    uint32_t count = world->deaths_passed;
+    while (count < block->deaths.count && block->deaths.items[count].at <= world->births_passed)
+        count++;
+    pass_deaths(world, count);
+}
+
+static bool place(hs_world *world, const hs_request *request, uint64_t *offset_bytes) {
+    const hs_policy *policy = world->policy;
+    if (world->is_resident && policy->adopt && policy->runtime == world->origin.runtime &&
+        policy->adopt(world->heap, request, &world->residence)) {
+        *offset_bytes = world->residence.address - world->residence.space_address;
+        return true;
+    }
+    return policy->allocate(world->heap, request, offset_bytes);
+}
+
+// The slow path, on which a policy may collect.
+static bool allocate_one(hs_world *world, hs_object object) {
+    const hs_listener *listener = &world->trial->listener;
+    uint32_t shape = world->census->block.births.items[world->births_passed];
+    hs_request request = hs_world_request(world, object, shape);
+    request.thread = world->thread;
+    pass_deaths_before_next_birth(world);
+    if (listener->sampled && hs_allocated_bytes(world) >= world->next_sample_bytes)
+        sample(world);
+    uint64_t offset_bytes = 0;
+    bool is_placed = place(world, &request, &offset_bytes);
+    if (listener->placed)
+        listener->placed(listener->context, hs_world_allocations(world),
+                         is_placed ? offset_bytes : HS_UNKNOWN);
+    if (is_placed)
+        return true;
+    if (!world->result->refusals)
+        sample(world);
+    hs_refusal_note(world, &request, shape);
+    if (!world->trial->keep_going)
+        hs_trial_end(world);
+    return false;
+}
+
+static bool has_fast_path(const hs_world *world) {
+    return world->policy->allocate_span && !world->trial->listener.placed;
+}
+
+static uint64_t allocate_span(hs_world *world, hs_span span) {
+    span.thread = world->thread;
+    if (world->trial->listener.sampled)
+        span.count =
+            hs_span_fit(&span, hs_minus(world->next_sample_bytes, hs_allocated_bytes(world)));
+    return span.count ? world->policy->allocate_span(world->heap, &span) : 0;
+}
+
+// The next birth that has to take the slow path because of what it is.
+static uint32_t next_loner(hs_world *world) {
+    const uint32_t *loners = world->view->loners.items;
+    while (loners[world->loners_passed] < world->births_passed)
+        world->loners_passed++;
+    return loners[world->loners_passed];
+}
+
+static void allocate_cohort(hs_world *world) {
+    const hs_block *block = &world->census->block;
+    uint64_t number = block->first_object + world->births_passed, count = world->cohort_count;
+    hs_span span = {
+        .member_bytes =
+            world->view->bytes_by_shape.items[block->births.items[world->births_passed]]};
+    bool is_fast = has_fast_path(world) && next_loner(world) != world->births_passed;
+    while (world->members_passed < count && !world->has_ended) {
+        span.first = hs_cohort_member(number, world->members_passed);
+        span.count = count - world->members_passed;
+        world->members_passed += is_fast ? allocate_span(world, span) : 0;
+        if (world->members_passed == count ||
+            !allocate_one(world, hs_cohort_member(number, world->members_passed)))
+            break;
+        world->members_passed++;
+    }
+    world->extra_allocations += count - 1;
+    world->members_passed = world->cohort_count = 0;
+}
+
+static void allocate_until(hs_world *world, uint32_t end) {
+    uint64_t first_object = world->census->block.first_object;
+    bool is_fast = has_fast_path(world);
+    while (world->births_passed < end && !world->has_ended) {
+        if (is_fast && !world->cohort_count && !world->is_resident) {
+            hs_span span = {.first = first_object + world->births_passed,
+                            .count = hs_min(end, next_loner(world)) - world->births_passed,
+                            .starts = world->view->born_bytes.items + world->births_passed};
+            world->births_passed += (uint32_t)allocate_span(world, span);
+            if (world->births_passed == end)
+                return;
+        }
+        if (world->cohort_count)
+            allocate_cohort(world);
+        else
+            allocate_one(world, first_object + world->births_passed);
+        world->is_resident = false;
+        world->births_passed++;
+    }
+}
+
+static void notify(hs_world *world, hs_event_kind kind) {
+    if (world->policy->notify)
+        world->policy->notify(world->heap, kind);
+}
+
+static void handle_event(hs_world *world, const hs_event *event) {
+    switch (event->kind) {
+    case HS_EVENT_THREAD:
+        world->thread = (uint32_t)event->value;
+        break;
+    case HS_EVENT_CLOCK:
+        world->seconds = fmax(world->seconds, (double)event->value / 1e9);
+        if (world->seconds >= world->next_sample_seconds)
+            sample(world);
+        notify(world, event->kind);
+        break;
+    case HS_EVENT_COHORT:
+        world->cohort_count = event->value;
+        world->result->has_cohorts |= event->value > 1;
+        break;
+    case HS_EVENT_SPACE:
+        world->residence = (hs_residence){.role = event->detail, .space_address = event->value};
+        break;
+    case HS_EVENT_ADDRESS:
+        world->residence.address = event->value;
+        world->is_resident = event->value >= world->residence.space_address;
+        break;
+    case HS_EVENT_CHECKPOINT:
+        break;
+    default:
+        notify(world, event->kind);
+    }
+}
+
+void hs_trial_run_block(hs_world *world) {
+    const hs_block *block = &world->census->block;
+    world->births_passed = world->deaths_passed = world->loners_passed = 0;
+    for (size_t i = 0; i < block->events.count; i++) {
+        const hs_event *event = &block->events.items[i];
+        allocate_until(world, event->at);
+        if (world->has_ended)
+            return;
+        pass_deaths(world, event->deaths_before);
+        handle_event(world, event);
+    }
+    allocate_until(world, (uint32_t)block->births.count);
+    if (!world->has_ended)
+        pass_deaths(world, (uint32_t)block->deaths.count);
+}
+
+static bool check_heap_size(const hs_policy *policy, const hs_config *config, hs_error *error) {
+    if (config->heap_bytes < policy->smallest_heap_bytes)
+        return hs_fail(error, "it needs a heap of at least %s",
+                       hs_size_label(policy->smallest_heap_bytes).text);
+    if (policy->largest_heap_bytes && config->heap_bytes > policy->largest_heap_bytes)
+        return hs_fail(error, "its heap can be at most %s",
+                       hs_size_label(policy->largest_heap_bytes).text);
+    return true;
+}
+
+bool hs_trial_start(hs_world *world, hs_error *error) {
+    const hs_config *config = &world->trial->config;
+    world->policy = world->trial->policy;
+    world->seconds = NAN;
+    if (check_heap_size(world->policy, config, error))
+        world->heap = world->policy->create(config, world, error);
+    if (!world->heap)
+        return hs_fail_within(error, "%s does not start with %s", world->policy->name,
+                              hs_size_label(config->heap_bytes).text);
+    sample(world);
+    return true;
+}
+
+static hs_forecast forecast(const hs_world *world) {
+    const hs_result *result = world->result;
+    const hs_level *levels = world->view->levels.items;
+    size_t count = world->trial->verdict_only ? 0 : world->view->levels.count;
+    while (count && !(levels[count - 1].seconds <= world->seconds))
+        count--;
+    hs_forecast expected = hs_forecast_levels(levels, count, result->end.usage.usable_bytes);
+    if (result->refusals)
+        expected.oom_seconds = expected.low_seconds = expected.high_seconds =
+            result->failure.heap.seconds;
+    return expected;
+}
+
+void hs_trial_end(hs_world *world) {
+    if (world->has_ended)
+        return;
+    hs_result *result = world->result;
+    hs_world_check(world);
+    sample(world);
+    result->end = hs_world_snapshot(world);
+    result->peak_live_bytes = hs_max(world->view->peak_live_bytes.items[world->deaths_passed],
+                                     result->end.live_bytes + world->refused_live_bytes);
+    result->forecast = forecast(world);
+    world->has_ended = true;
+}
+
+void hs_trial_release(hs_world *world) {
+    if (world->heap)
+        world->policy->destroy(world->heap);
+    world->heap = NULL;
+    hs_idmap_free(&world->unrefused_by_group);
+    hs_idmap_free(&world->first_refused_by_cohort);
+    hs_array_free(&world->log);
+}

@@ -1,0 +1,146 @@
+#include "sim/engine/view.h"
+
+#include "sim/roster.h"
+
+enum { MAX_LEVELS = 2048 };
+
+// Far past any real run, and low enough that no sum of sizes can overflow.
+#define MAX_ALLOCATED_BYTES (UINT64_C(1) << 62)
+
+static uint32_t traits_of(const hs_type *type) {
+    uint32_t traits = type->is_external ? HS_TRAIT_EXTERNAL : 0;
+    if (!type->is_array)
+        return traits;
+    return traits | (type->element == HS_WIDTH_REFERENCE ? HS_TRAIT_REFERENCE_ARRAY
+                                                         : HS_TRAIT_PRIMITIVE_ARRAY);
+}
+
+static void size_new_shapes(hs_view *view, const hs_catalog *catalog) {
+    for (size_t i = view->bytes_by_shape.count; i < catalog->shapes.count; i++) {
+        const hs_shape *shape = &catalog->shapes.items[i];
+        const hs_type *type = &catalog->types.items[shape->type];
+        hs_array_push(&view->bytes_by_shape, hs_sizer_bytes(&view->sizer, catalog, shape));
+        hs_array_push(&view->facts_by_shape,
+                      (hs_shape_facts){shape->type, shape->site, traits_of(type)});
+        view->has_external |= type->is_external;
+    }
+}
+
+// The hottest loop of a replay: once for every allocation.
+static uint64_t sum_births(hs_view *view, const uint32_t *shapes, uint32_t from, uint32_t to,
+                           uint64_t total) {
+    const uint64_t *bytes_by_shape = view->bytes_by_shape.items;
+    uint64_t *born_bytes = view->born_bytes.items;
+    uint64_t suspect_bytes = view->has_external ? 0 : HS_BULK_LIMIT_BYTES;
+    for (uint32_t i = from; i < to; i++) {
+        uint64_t bytes = bytes_by_shape[shapes[i]];
+        born_bytes[i] = total;
+        total += bytes;
+        if (__builtin_expect(bytes >= suspect_bytes, 0) &&
+            (bytes >= HS_BULK_LIMIT_BYTES ||
+             view->facts_by_shape.items[shapes[i]].traits & HS_TRAIT_EXTERNAL))
+            hs_array_push(&view->loners, i);
+    }
+    return total;
+}
+
+static bool total_births(hs_view *view, const hs_block *block) {
+    const uint32_t *shapes = block->births.items;
+    uint32_t count = (uint32_t)block->births.count, done = 0;
+    uint64_t total = view->born_bytes.count ? *hs_array_last(&view->born_bytes) : 0;
+    hs_array_reserve(&view->born_bytes, count + 1);
+    view->born_bytes.count = count + 1;
+    view->loners.count = 0;
+    for (size_t i = 0; i < block->events.count; i++) {
+        const hs_event *event = &block->events.items[i];
+        if (event->kind != HS_EVENT_COHORT)
+            continue;
+        total = sum_births(view, shapes, done, event->at + 1, total);
+        done = event->at + 1;
+        uint64_t member_bytes = view->bytes_by_shape.items[shapes[event->at]];
+        if (member_bytes > hs_minus(MAX_ALLOCATED_BYTES, total) / event->value)
+            return false;
+        total += member_bytes * (event->value - 1);
+    }
+    view->born_bytes.items[count] = sum_births(view, shapes, done, count, total);
+    hs_array_push(&view->loners, count);
+    return view->born_bytes.items[count] <= MAX_ALLOCATED_BYTES;
+}
+
+uint64_t hs_view_bytes(const hs_view *view, const hs_census *census, uint64_t group,
+                       uint64_t members) {
+    if (hs_census_elders(census, group))
+        return hs_census_bytes(census, group, members, view->bytes_by_shape.items);
+    // Neighbours mostly share their fate, so take runs of them from the running total.
+    const uint64_t *born_bytes =
+        view->born_bytes.items + (group * HS_GROUP_OBJECTS - census->block.first_object);
+    uint64_t bytes = 0;
+    uint64_t firsts = members & ~(members << 1), lasts = members & ~(members >> 1);
+    for (; firsts; firsts &= firsts - 1, lasts &= lasts - 1)
+        bytes += born_bytes[hs_lowest_bit(lasts) + 1] - born_bytes[hs_lowest_bit(firsts)];
+    return bytes;
+}
+
+// What a death takes from the strongly reachable bytes.
+static uint64_t lost_bytes(const hs_view *view, const hs_census *census, size_t index) {
+    const hs_death *death = &census->block.deaths.items[index];
+    if (death->kind == HS_DEATH_COHORT)
+        return death->members *
+               view->bytes_by_shape.items[hs_census_cohort_of(census, death->group)->shape];
+    return hs_view_bytes(view, census, death->group,
+                         death->members & census->links.items[index].before.strong);
+}
+
+static void total_deaths(hs_view *view, const hs_census *census) {
+    size_t count = census->block.deaths.count;
+    bool is_first_block = !view->dead_bytes.count;
+    uint64_t dead = is_first_block ? 0 : *hs_array_last(&view->dead_bytes);
+    uint64_t peak = is_first_block ? 0 : *hs_array_last(&view->peak_live_bytes);
+    view->dead_bytes.count = view->peak_live_bytes.count = 0;
+    for (size_t i = 0;; i++) {
+        hs_array_push(&view->dead_bytes, dead);
+        hs_array_push(&view->peak_live_bytes, peak);
+        if (i == count)
+            return;
+        peak = hs_max(peak, view->born_bytes.items[census->block.deaths.items[i].at] - dead);
+        dead += lost_bytes(view, census, i);
+    }
+}
+
+static void add_level(hs_view *view, const hs_event *clock) {
+    if (view->clock_count++ & hs_bits_below(view->thinnings))
+        return;
+    if (view->levels.count == MAX_LEVELS) {
+        view->levels.count /= 2;
+        for (size_t i = 0; i < view->levels.count; i++)
+            view->levels.items[i] = view->levels.items[2 * i];
+        view->thinnings++;
+    }
+    uint64_t live_bytes =
+        view->born_bytes.items[clock->at] - view->dead_bytes.items[clock->deaths_before];
+    hs_array_push(&view->levels, (hs_level){(double)clock->value / 1e9, live_bytes});
+}
+
+bool hs_view_update(hs_view *view, const hs_census *census, const hs_catalog *catalog,
+                    hs_error *error) {
+    const hs_block *block = &census->block;
+    size_new_shapes(view, catalog);
+    if (!total_births(view, block))
+        return hs_fail(error, "the stream allocates more than 4 EiB, which is the limit");
+    total_deaths(view, census);
+    for (size_t i = 0; i < block->events.count; i++)
+        if (block->events.items[i].kind == HS_EVENT_CLOCK)
+            add_level(view, &block->events.items[i]);
+    return true;
+}
+
+void hs_view_free(hs_view *view) {
+    hs_sizer_free(&view->sizer);
+    hs_array_free(&view->bytes_by_shape);
+    hs_array_free(&view->facts_by_shape);
+    hs_array_free(&view->born_bytes);
+    hs_array_free(&view->dead_bytes);
+    hs_array_free(&view->peak_live_bytes);
+    hs_array_free(&view->loners);
+    hs_array_free(&view->levels);
+}

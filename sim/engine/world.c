@@ -1,0 +1,145 @@
+// What policies and listeners may ask of the engine, and tell it.
+#include "sim/engine/world.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "sim/engine/invariants.h"
+#include "sim/roster.h"
+
+uint64_t hs_live_members(const hs_world *world, uint64_t group, hs_soft_rule rule) {
+    return hs_world_members(world, group, rule);
+}
+
+uint64_t hs_world_first_live_member(const hs_world *world, const hs_census_cohort *cohort) {
+    if (!cohort)
+        return HS_MAX_COHORT_COUNT;
+    return cohort->count -
+           hs_census_liveness(world->census, &cohort->state, world->deaths_passed).strong;
+}
+
+bool hs_is_live(const hs_world *world, hs_object object, hs_soft_rule rule) {
+    if (!hs_is_cohort_member(object))
+        return hs_world_members(world, object / HS_GROUP_OBJECTS, rule) &
+               hs_bit(object % HS_GROUP_OBJECTS);
+    const hs_census_cohort *cohort = hs_census_cohort_of(world->census, hs_object_number(object));
+    return hs_member_index(object) >= hs_world_first_live_member(world, cohort);
+}
+
+uint64_t hs_world_allocations(const hs_world *world) {
+    return world->census->block.first_object + world->births_passed + world->extra_allocations +
+           world->members_passed;
+}
+
+uint64_t hs_allocated_bytes(const hs_world *world) {
+    const hs_view *view = world->view;
+    uint64_t bytes = view->born_bytes.items[world->births_passed];
+    if (world->members_passed) {
+        uint32_t shape = world->census->block.births.items[world->births_passed];
+        bytes += world->members_passed * view->bytes_by_shape.items[shape];
+    }
+    return bytes;
+}
+
+uint64_t hs_live_bytes(const hs_world *world) {
+    return hs_allocated_bytes(world) - world->view->dead_bytes.items[world->deaths_passed] -
+           world->refused_live_bytes;
+}
+
+double hs_seconds(const hs_world *world) {
+    return world->seconds;
+}
+
+const hs_origin *hs_world_origin(const hs_world *world) {
+    return &world->origin;
+}
+
+void hs_assume(hs_world *world, const char *format, ...) {
+    hs_text sentence = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    hs_text_vprintf(&sentence, format, arguments);
+    va_end(arguments);
+    hs_notes_add(&world->result->assumptions, "%s", hs_text_string(&sentence));
+    hs_array_free(&sentence);
+}
+
+hs_request hs_world_request(const hs_world *world, hs_object object, uint32_t shape) {
+    return (hs_request){.object = object,
+                        .bytes = world->view->bytes_by_shape.items[shape],
+                        .traits = world->view->facts_by_shape.items[shape].traits};
+}
+
+hs_snapshot hs_world_snapshot(const hs_world *world) {
+    hs_snapshot snapshot = {.allocations = hs_world_allocations(world),
+                            .allocated_bytes = hs_allocated_bytes(world),
+                            .seconds = world->seconds,
+                            .live_bytes = hs_live_bytes(world)};
+    world->policy->measure(world->heap, &snapshot.usage);
+    snapshot.usage.space_count = (uint32_t)hs_min(snapshot.usage.space_count, HS_MAX_SPACES);
+    return snapshot;
+}
+
+void hs_world_walk(const hs_world *world, hs_extent_visitor visitor) {
+    world->policy->walk(world->heap, visitor);
+}
+
+void hs_world_send_log(hs_world *world) {
+    if (world->log.count)
+        world->trial->listener.logged(world->trial->listener.context, world->log.items);
+    world->log.count = 0;
+}
+
+void hs_world_check(hs_world *world) {
+    if (!world->trial->check || world->is_broken || hs_invariants_hold(world, &world->error))
+        return;
+    hs_fail_within(&world->error, "%s breaks an invariant at allocation %" PRIu64,
+                   world->policy->name, hs_world_allocations(world));
+    world->is_broken = world->has_ended = true;
+}
+
+static void complete_record(const hs_world *world, hs_collection *collection) {
+    const hs_cost *cost = &world->policy->costs[collection->kind];
+    const hs_work *work = &collection->work;
+    collection->index = 0;
+    for (size_t kind = 0; kind < HS_COLLECTION_KIND_COUNT; kind++)
+        collection->index += world->result->collections[kind];
+    collection->allocated_bytes = hs_allocated_bytes(world);
+    collection->live_bytes = hs_live_bytes(world);
+    // The stream's clock is the program's own; the pauses of this run come on top.
+    collection->seconds = world->seconds + world->result->pause_seconds;
+    collection->total_seconds = cost->fixed_seconds +
+                                cost->seconds_per_marked_byte * (double)work->marked_bytes +
+                                cost->seconds_per_copied_byte * (double)work->copied_bytes +
+                                cost->seconds_per_swept_byte * (double)work->swept_bytes;
+    collection->pause_seconds =
+        collection->is_concurrent ? cost->fixed_seconds : collection->total_seconds;
+}
+
+static void add_to_result(hs_world *world, const hs_collection *collection) {
+    hs_result *result = world->result;
+    result->collections[collection->kind]++;
+    result->work.marked_bytes += collection->work.marked_bytes;
+    result->work.copied_bytes += collection->work.copied_bytes;
+    result->work.swept_bytes += collection->work.swept_bytes;
+    result->gc_seconds += collection->total_seconds;
+    result->pause_seconds += collection->pause_seconds;
+    result->longest_pause_seconds = fmax(result->longest_pause_seconds, collection->pause_seconds);
+    if (!result->has_peak || collection->heap.after_bytes > result->at_peak.usage.used_bytes) {
+        result->at_peak = hs_world_snapshot(world);
+        result->has_peak = true;
+    }
+}
+
+void hs_collected(hs_world *world, hs_collection *collection) {
+    const hs_listener *listener = &world->trial->listener;
+    complete_record(world, collection);
+    add_to_result(world, collection);
+    hs_world_check(world);
+    if (listener->collected)
+        listener->collected(listener->context, world, collection);
+    if (listener->logged && world->policy->log_collection) {
+        world->policy->log_collection(world->heap, collection, &world->log);
+        hs_world_send_log(world);
+    }
+}
