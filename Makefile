@@ -5,6 +5,7 @@
 # make lint     runs clang-format and clang-tidy; `make format` applies the format
 # Parts with rules of their own keep them in a rules.mk.
 
+VERSION := 0.1.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes
@@ -22,7 +23,8 @@ ifeq ($(shell uname -m),x86_64)
 MACHINE_FLAGS := -mpopcnt
 endif
 
-SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(shell pkg-config --silence-errors --cflags $(LIBRARIES))
+SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -DHEAPSIM_VERSION=\"$(VERSION)\" -I. \
+	$(shell pkg-config --silence-errors --cflags $(LIBRARIES))
 COMPILE = $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(MACHINE_FLAGS) $(CFLAGS) $(WARNINGS) -pthread -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread
 LDLIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -ldl -lm

@@ -8,3 +8,6 @@ typedef struct {
 
 // Ends with a row whose name is NULL.
 extern const hs_embedded_file hs_embedded_files[];
+
+// Of the file called stem + ending; empty if there is none.
+const char *hs_embedded_content(const char *stem, const char *ending);

@@ -21,3 +21,6 @@ _Noreturn void exit_failure(const hs_error *error);
 // Shows itself on standard error if that is a terminal and the work takes a while.
 hs_progress progress_start(const char *activity);
 void progress_clear(void);
+
+// The characters in legible text.
+size_t display_width(const char *text, size_t length);

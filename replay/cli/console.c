@@ -1,0 +1,132 @@
+#include "replay/cli/console.h"
+
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "replay/cli/command.h"
+#include "sim/base/units.h"
+
+enum { LINE_COLUMNS = 100, PROGRESS_DELAY_MILLISECONDS = 500, PROGRESS_PERIOD_MILLISECONDS = 100 };
+
+static bool is_progress_shown;
+static int64_t next_progress_milliseconds;
+
+static hs_text legible_text(const char *format, va_list values) {
+    hs_text raw = {0}, legible = {0};
+    hs_text_vprintf(&raw, format, values);
+    hs_text_add_legible(&legible, hs_text_string(&raw));
+    hs_array_free(&raw);
+    return legible;
+}
+
+static void print_line(FILE *file, const char *format, va_list values) {
+    hs_text line = legible_text(format, values);
+    progress_clear();
+    fprintf(file, "%s\n", hs_text_string(&line));
+    hs_array_free(&line);
+}
+
+void say(const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    print_line(stdout, format, values);
+    va_end(values);
+}
+
+void say_blank_line(void) {
+    say("%s", "");
+}
+
+size_t display_width(const char *text, size_t length) {
+    size_t width = 0;
+    for (size_t i = 0; i < length; i++)
+        width += ((unsigned char)text[i] & 0xc0) != 0x80;
+    return width;
+}
+
+void say_wrapped(const char *lead, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    hs_text paragraph = legible_text(format, values), legible_lead = {0};
+    va_end(values);
+    hs_text_add_legible(&legible_lead, lead);
+    size_t indent = display_width(legible_lead.items, legible_lead.count), column = indent;
+    progress_clear();
+    fputs(hs_text_string(&legible_lead), stdout);
+    for (const char *word = hs_text_string(&paragraph); *word; word += strspn(word, " ")) {
+        size_t length = strcspn(word, " "), width = display_width(word, length);
+        if (column > indent && column + 1 + width > LINE_COLUMNS) {
+            printf("\n%*s", (int)indent, "");
+            column = indent;
+        }
+        printf("%s%.*s", column > indent ? " " : "", (int)length, word);
+        column += width + (column > indent);
+        word += length;
+    }
+    putchar('\n');
+    hs_array_free(&paragraph);
+    hs_array_free(&legible_lead);
+}
+
+void say_notes(const char *heading, const hs_notes *notes) {
+    if (!notes->count)
+        return;
+    say_blank_line();
+    say("%s", heading);
+    for (size_t i = 0; i < notes->count; i++)
+        say_wrapped("  - ", "%s", notes->items[i]);
+}
+
+void inform(const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    fflush(stdout);
+    print_line(stderr, format, values);
+    va_end(values);
+}
+
+void warn_all(const hs_notes *warnings) {
+    for (size_t i = 0; i < warnings->count; i++)
+        inform("heapsim: warning: %s", warnings->items[i]);
+}
+
+void exit_failure(const hs_error *error) {
+    inform("heapsim: %s", error->message);
+    exit(EXIT_BAD_INPUT);
+}
+
+static int64_t now_milliseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static void show_progress(void *activity, uint64_t done_bytes, uint64_t total_bytes) {
+    int64_t now = now_milliseconds();
+    if (now < next_progress_milliseconds)
+        return;
+    next_progress_milliseconds = now + PROGRESS_PERIOD_MILLISECONDS;
+    is_progress_shown = true;
+    if (total_bytes)
+        fprintf(stderr, "\r%s: %.0f%%\033[K", (const char *)activity,
+                100 * (double)done_bytes / (double)total_bytes);
+    else
+        fprintf(stderr, "\r%s: %s\033[K", (const char *)activity, hs_size_label(done_bytes).text);
+}
+
+static void ignore_progress(void *activity, uint64_t done_bytes, uint64_t total_bytes) {
+    (void)activity, (void)done_bytes, (void)total_bytes;
+}
+
+hs_progress progress_start(const char *activity) {
+    if (!next_progress_milliseconds)
+        next_progress_milliseconds = now_milliseconds() + PROGRESS_DELAY_MILLISECONDS;
+    return (hs_progress){isatty(STDERR_FILENO) ? show_progress : ignore_progress, (void *)activity};
+}
+
+void progress_clear(void) {
+    if (is_progress_shown)
+        fputs("\r\033[K", stderr);
+    is_progress_shown = false;
+}

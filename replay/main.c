@@ -1,0 +1,101 @@
+// The heapsim command: picks a subcommand and runs it.
+#include <stdio.h>
+
+#include "replay/cli/command.h"
+#include "replay/cli/console.h"
+#include "replay/cli/output.h"
+#include "replay/cli/suggest.h"
+#include "sim/base/memory.h"
+#include "sim/policy.h"
+#include "traces/hst/writer.h"
+
+extern const command record_command, replay_command, compare_command, minheap_command,
+    sweep_command, report_command, frag_command, explain_command, gclog_command, info_command,
+    convert_command, generate_command, merge_command, diff_command, policies_command, check_command;
+
+#pragma weak record_command
+#pragma weak replay_command
+#pragma weak compare_command
+#pragma weak minheap_command
+#pragma weak sweep_command
+#pragma weak report_command
+#pragma weak frag_command
+#pragma weak explain_command
+#pragma weak gclog_command
+#pragma weak info_command
+#pragma weak convert_command
+#pragma weak generate_command
+#pragma weak merge_command
+#pragma weak diff_command
+#pragma weak policies_command
+#pragma weak check_command
+
+static const command *const COMMANDS[] = {
+    &record_command, &replay_command, &compare_command,  &minheap_command,
+    &sweep_command,  &report_command, &frag_command,     &explain_command,
+    &gclog_command,  &info_command,   &convert_command,  &generate_command,
+    &merge_command,  &diff_command,   &policies_command, &check_command,
+};
+
+static void print_usage(FILE *file) {
+    fputs(
+        "heapsim replays recordings, heap dumps and GC logs against models of real collectors.\n\n"
+        "Usage: heapsim COMMAND [ARGUMENTS]\n\n",
+        file);
+    for (size_t i = 0; i < HS_LENGTH(COMMANDS); i++)
+        if (COMMANDS[i])
+            fprintf(file, "  %-10s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
+    fputs("\n'heapsim COMMAND --help' gives a command's options and an example.\n", file);
+}
+
+static const command *command_named(const char *name) {
+    suggestion guess = {.typed = name};
+    for (size_t i = 0; i < HS_LENGTH(COMMANDS); i++) {
+        if (!COMMANDS[i])
+            continue;
+        if (strcmp(COMMANDS[i]->name, name) == 0)
+            return COMMANDS[i];
+        suggestion_offer(&guess, COMMANDS[i]->name);
+    }
+    inform("heapsim: unknown command '%s'%s", name, suggestion_question(&guess));
+    inform("See 'heapsim --help'.");
+    exit(EXIT_BAD_USAGE);
+}
+
+static void exit_out_of_memory(void) {
+    fputs("heapsim: this machine has too little memory for the job\n", stderr);
+    exit(EXIT_BAD_INPUT);
+}
+
+static int run_command(const char *name, int count, char **words) {
+    arguments given = arguments_parse(command_named(name), count, words);
+    int status = given.command->run(&given);
+    hs_array_free(&given.options);
+    return status;
+}
+
+static int dispatch(int count, char **words) {
+    const char *first = words[1];
+    if (strcmp(first, "help") == 0 && count > 2)
+        return run_command(words[2], 2, (char *[]){words[2], "--help", NULL});
+    if (strcmp(first, "help") == 0 || strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0)
+        print_usage(stdout);
+    else if (strcmp(first, "--version") == 0)
+        printf("heapsim %s (trace format %d, policy interface %d)\n", HEAPSIM_VERSION,
+               HS_FORMAT_VERSION, HS_POLICY_VERSION);
+    else
+        return run_command(first, count - 1, words + 1);
+    return EXIT_SUCCESS;
+}
+
+int main(int count, char **words) {
+    if (count < 2) {
+        print_usage(stderr);
+        return EXIT_BAD_USAGE;
+    }
+    hs_on_out_of_memory(exit_out_of_memory);
+    int status = dispatch(count, words);
+    progress_clear();
+    output_commit(&(output_file){.file = stdout});
+    return status;
+}
