@@ -106,6 +106,12 @@ void hs_ledger_add_span(hs_ledger *ledger, const hs_span *span, const hs_place *
     ledger->object_bytes += hs_span_bytes(span, count);
 }
 
+void hs_ledger_tag_last(hs_ledger *ledger, uint8_t tag) {
+    hs_place place = unpack(ledger, *hs_array_last(&ledger->entries));
+    place.tag = tag;
+    *hs_array_last(&ledger->entries) = pack(ledger, place);
+}
+
 static void close_gaps_if_many(hs_ledger *ledger) {
     if (ledger->entries.count - ledger->object_count <= ledger->object_count / 2 + TOLERATED_GAPS)
         return;

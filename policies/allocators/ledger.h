@@ -39,6 +39,9 @@ void hs_ledger_add(hs_ledger *ledger, hs_object object, hs_place place);
 void hs_ledger_add_span(hs_ledger *ledger, const hs_span *span, const hs_place *places,
                         size_t count);
 
+// Changes the tag of the object that was added last. Nothing may have left the ledger since.
+void hs_ledger_tag_last(hs_ledger *ledger, uint8_t tag);
+
 // For a ledger filled in order of birth. False if it does not hold the object.
 bool hs_ledger_remove(hs_ledger *ledger, hs_object object, hs_place *place);
 

@@ -1,0 +1,40 @@
+// A space of objects in a dlmalloc mspace: the allocator, and the ledger of what lies where.
+#pragma once
+
+#include "policies/allocators/dlmalloc.h"
+
+// Zero it, then start `mspace`.
+typedef struct {
+    hs_mspace mspace;
+    hs_ledger ledger;
+    bool is_in_use;             // Has allocated or freed, and so can adopt no more.
+    bool has_held_empty_object; // One whose death does not show in the live bytes.
+    hs_located_list dead_runs;  // Kept between sweeps for its memory only.
+} hs_dlmalloc_space;
+
+void hs_dlmalloc_space_destroy(hs_dlmalloc_space *space);
+
+bool hs_dlmalloc_space_allocate(hs_dlmalloc_space *space, const hs_request *request,
+                                uint64_t *offset_bytes);
+// See hs_mspace_allocate_span.
+uint64_t hs_dlmalloc_space_allocate_span(hs_dlmalloc_space *space, const hs_span *span,
+                                         uint64_t ceiling_bytes);
+// Takes objects at their real offsets, in ascending order. See hs_mspace_allocate_at.
+bool hs_dlmalloc_space_adopt(hs_dlmalloc_space *space, const hs_request *request,
+                             uint64_t offset_bytes, uint64_t max_footprint_bytes);
+
+void hs_dlmalloc_space_release(hs_dlmalloc_space *space, hs_object object);
+// Frees the dead in address order and trims as Dalvik's sweep does. `other_bytes` is what the
+// policy's other spaces hold, live or not.
+void hs_dlmalloc_space_sweep(hs_dlmalloc_space *space, const hs_world *world, hs_soft_rule rule,
+                             uint64_t other_bytes);
+
+// Counts what the footprint can grow by under `limit_bytes` as part of the free end.
+hs_space_usage hs_dlmalloc_space_measure(const hs_dlmalloc_space *space, const char *name,
+                                         uint64_t limit_bytes);
+// As space 0.
+void hs_dlmalloc_space_walk(const hs_dlmalloc_space *space, const hs_world *world,
+                            uint64_t limit_bytes, hs_extent_visitor visitor);
+// The gaps between objects must be exactly the allocator's free chunks.
+bool hs_dlmalloc_space_check(const hs_dlmalloc_space *space, const hs_world *world,
+                             hs_error *error);
