@@ -1,0 +1,90 @@
+// The G1 collector as a policy. See docs/g1.md.
+#include "policies/hotspot/g1/heap.h"
+
+#include <math.h>
+
+#include "sim/base/memory.h"
+
+static void *create(const hs_config *config, hs_world *world, hs_error *error) {
+    hs_g1_settings settings;
+    if (!hs_g1_settings_read(&settings, config, hs_world_origin(world), error))
+        return NULL;
+    if (settings.jvm.jdk != settings.profile->jdk)
+        hs_assume(world, "G1 of JDK %u follows the rules of JDK %u.", settings.jvm.jdk,
+                  settings.profile->jdk);
+
+    hs_g1 *heap = hs_alloc(1, sizeof *heap);
+    *heap = (hs_g1){.world = world,
+                    .settings = settings,
+                    .young = {.present = HS_G1_NO_REGION, .retained = HS_G1_NO_REGION},
+                    .old_target = HS_G1_NO_REGION,
+                    .first_seconds = NAN};
+    hs_g1_regions_start(&heap->regions, settings.region_count, settings.region_bytes);
+    hs_g1_commit(&heap->regions, settings.initial_region_count);
+    hs_tlabs_start(&heap->tlabs, 0, settings.region_bytes / 2);
+    hs_g1_start_young_sizing(heap);
+    hs_g1_load_own_objects(heap);
+    return heap;
+}
+
+static void destroy(void *context) {
+    hs_g1 *heap = context;
+    hs_g1_regions_free(&heap->regions);
+    hs_tlabs_free(&heap->tlabs);
+    hs_array_free(&heap->young.eden);
+    hs_array_free(&heap->young.survivors);
+    hs_g1_survival_free(&heap->young.eden_survival);
+    hs_g1_survival_free(&heap->young.survivor_survival);
+    hs_array_free(&heap->cycle.candidates);
+    hs_array_free(&heap->cycle.failed);
+    hs_array_free(&heap->stand_ins);
+    hs_roster_free(&heap->cargo);
+    free(heap);
+}
+
+static void notify(void *context, hs_event_kind event) {
+    hs_g1 *heap = context;
+    if (event == HS_EVENT_EXPLICIT_GC && heap->settings.jvm.obeys_explicit_gc) {
+        hs_g1_advance_marking(heap);
+        hs_g1_collect_fully(heap, HS_G1_FULL_ORDINARY, "System.gc()");
+    } else if (event == HS_EVENT_CLOCK && isnan(heap->first_seconds)) {
+        heap->first_seconds = hs_seconds(heap->world);
+        heap->first_seconds_at = hs_allocated_bytes(heap->world);
+    }
+}
+
+const hs_policy hs_hotspot_g1 = {
+    .version = HS_POLICY_VERSION,
+    .name = "hotspot-g1",
+    .summary = "HotSpot's G1: regions, humongous objects, concurrent marking and mixed collections",
+    .checked = "against real JVMs: minimum heaps on JDK 17 and 25, fill counts on 8 and 21 too",
+    .runtime = HS_RUNTIME_HOTSPOT,
+    .parameters = hs_g1_parameters,
+    .heap_step_bytes = HS_JVM_HEAP_STEP_BYTES,
+    .smallest_heap_bytes = HS_JVM_HEAP_STEP_BYTES,
+    .largest_heap_bytes = HS_JVM_LARGEST_HEAP_BYTES,
+    .costs =
+        {
+            [HS_COLLECTION_YOUNG] = {.fixed_seconds = 1e-3, .seconds_per_copied_byte = 2e-9},
+            [HS_COLLECTION_MIXED] = {.fixed_seconds = 1e-3, .seconds_per_copied_byte = 2e-9},
+            [HS_COLLECTION_FULL] = {.fixed_seconds = 3e-3, .seconds_per_marked_byte = 1.2e-9},
+            [HS_COLLECTION_CYCLE] = {.fixed_seconds = 0.6e-3,
+                                     .seconds_per_marked_byte = 1.6e-9,
+                                     .seconds_per_swept_byte = 0.7e-9},
+        },
+    .layout = hs_g1_layout,
+    .create = create,
+    .destroy = destroy,
+    .allocate = hs_g1_allocate,
+    .explain = hs_g1_explain,
+    .allocate_span = hs_g1_allocate_span,
+    .notify = notify,
+    .adopt = hs_g1_adopt,
+    .measure = hs_g1_measure,
+    .walk = hs_g1_walk,
+    .check = hs_g1_check,
+    .log_collection = hs_g1_log_collection,
+    // With luck one worker claims every region of a full collection, and leaves no gaps.
+    .lucky_parameters = "gc-speed=4:gc-threads=1",
+    .unlucky_parameters = "gc-speed=0.25",
+};
