@@ -11,7 +11,7 @@ typedef struct {
     hs_notes notes;              // The flags that were ignored, and the defaults that were applied.
 } hs_jvm_choice;
 
-// `flags` may be NULL and `container_bytes` 0. `choice` must be zeroed, and freed afterwards.
-bool hs_jvm_choose(const char *flags, uint64_t container_bytes, hs_jvm_choice *choice,
+// `flags_text` may be NULL and `container_bytes` 0. `choice` must be zeroed, and freed afterwards.
+bool hs_jvm_choose(const char *flags_text, uint64_t container_bytes, hs_jvm_choice *choice,
                    hs_error *error);
 void hs_jvm_choice_free(hs_jvm_choice *choice);
