@@ -194,31 +194,8 @@ static jthread new_watcher(hs_vm vm) {
     return watcher;
 }
 
-// Most of an allocation's cost lies in the JVM, before the callback, so it is timed from outside:
-// the quickest of several batches that do as much as recording an object's birth and death does.
-static uint64_t time_an_allocation(hs_vm vm) {
-    enum { BATCHES = 16, BATCH_SIZE = 64 };
-    jclass object_class = JNI(vm, FindClass, "java/lang/Object");
-    uint64_t quickest = UINT64_MAX;
-    (*tool)->ForceGarbageCollection(tool); // The TLAB in use is older than the event.
-    for (int batch = 0; batch < BATCHES; batch++) {
-        uint64_t start = hs_wall_nanoseconds();
-        for (int i = 0; i < BATCH_SIZE; i++) {
-            jobject object = JNI(vm, AllocObject, object_class);
-            jweak handle = JNI(vm, NewWeakGlobalRef, object);
-            JNI(vm, IsSameObject, handle, object_class);
-            JNI(vm, IsSameObject, handle, NULL);
-            JNI(vm, DeleteWeakGlobalRef, handle);
-            JNI(vm, DeleteLocalRef, object);
-        }
-        quickest = hs_min(quickest, hs_wall_nanoseconds() - start);
-    }
-    return quickest / BATCH_SIZE;
-}
-
 static bool start(const occurrence *what) {
     jthread watcher = new_watcher(what->vm);
-    recording.allocation_nanoseconds = time_an_allocation(what->vm);
     thread_plus_one = hs_recording_add_thread(&recording, what->vm, what->thread) + 1;
     return hs_recording_start(&recording, what->vm) &&
            (JVMTI(what->vm, RunAgentThread, watcher, watch_the_time, NULL,

@@ -1,28 +1,22 @@
 #include "traces/agent/recording.h"
 
-#include <string.h>
+#include "sim/base/arithmetic.h"
 
 #define TICK_BYTES (256 * HS_KIB)
-#define TICK_NANOSECONDS (HS_SECOND / 100)
 // A waiting allocation is saved after a second, as long as that takes a twentieth of the time.
 #define CATCH_UP_NANOSECONDS HS_SECOND
 #define CATCH_UP_COST_RATIO 20
 
 enum { PRESENT_TAG = -1 }; // Classes have positive tags.
 
-static double seconds_of(uint64_t nanoseconds) {
-    return (double)nanoseconds / (double)HS_SECOND;
-}
-
 static bool is_writing(const hs_recording *recording) {
     return hs_builder_wants_more(&recording->builder);
 }
 
 static void tell_time(hs_recording *recording) {
-    hs_program_clock_advance(&recording->clock, hs_wall_nanoseconds(),
-                             recording->untimed_count * recording->allocation_nanoseconds);
+    hs_clock_tick(&recording->clock);
     hs_builder_clock(&recording->builder, recording->clock.program_nanoseconds);
-    recording->untimed_count = recording->untimed_bytes = 0;
+    recording->untimed_bytes = 0;
 }
 
 static bool add_birth(hs_recording *recording, hs_vm vm, const hs_allocation *allocation) {
@@ -57,7 +51,6 @@ static void note_death(void *context, uint32_t shape) {
 static bool checkpoint(hs_recording *recording, hs_vm vm, uint64_t newborn_bytes,
                        bool may_allocate) {
     tell_time(recording);
-    uint64_t cpu_before = hs_cpu_nanoseconds();
     bool has_collected = hs_collect(&recording->collector, vm, may_allocate);
     if (has_collected) {
         hs_tracker_sweep(&recording->tracker, vm, &recording->builder,
@@ -68,10 +61,9 @@ static bool checkpoint(hs_recording *recording, hs_vm vm, uint64_t newborn_bytes
                      "Some checkpoints were missed, because native code kept the JVM from "
                      "collecting. The peak may be higher than recorded.");
     }
-    hs_schedule_checkpoint(&recording->schedule, newborn_bytes,
-                           seconds_of(hs_cpu_nanoseconds() - cpu_before));
-    recording->checkpoint_wall_nanoseconds = hs_wall_nanoseconds();
-    hs_program_clock_skip(&recording->clock, recording->checkpoint_wall_nanoseconds);
+    hs_schedule_checkpoint(&recording->schedule, newborn_bytes, recording->clock.cpu,
+                           hs_clock_skip(&recording->clock));
+    recording->checkpoint_wall_nanoseconds = recording->clock.last_wall_nanoseconds;
     return has_collected;
 }
 
@@ -133,9 +125,9 @@ bool hs_recording_start(hs_recording *recording, hs_vm vm) {
         return false;
     hs_builder_mark(&recording->builder, HS_EVENT_CHECKPOINT);
     hs_builder_clock(&recording->builder, ++recording->clock.program_nanoseconds);
-    hs_schedule_checkpoint(&recording->schedule, 0, 0);
-    recording->checkpoint_wall_nanoseconds = hs_wall_nanoseconds();
-    hs_program_clock_skip(&recording->clock, recording->checkpoint_wall_nanoseconds);
+    hs_schedule_checkpoint(&recording->schedule, 0, recording->clock.cpu, 0);
+    hs_clock_skip(&recording->clock);
+    recording->checkpoint_wall_nanoseconds = recording->clock.last_wall_nanoseconds;
     return save(recording);
 }
 
@@ -158,33 +150,24 @@ uint32_t hs_recording_add_thread(hs_recording *recording, hs_vm vm, jthread thre
     return hs_catalog_add_thread(&recording->stream.catalog, name, &recording->error);
 }
 
-static bool is_time_to_tick(const hs_recording *recording, uint64_t newborn_bytes) {
-    return recording->untimed_bytes + newborn_bytes >= TICK_BYTES ||
-           hs_coarse_nanoseconds() > recording->clock.last_wall_nanoseconds + TICK_NANOSECONDS;
-}
-
-static hs_cpu_use cpu_use(const hs_recording *recording) {
-    return (hs_cpu_use){
-        seconds_of(hs_cpu_nanoseconds()),
-        seconds_of(recording->allocation_count * recording->allocation_nanoseconds)};
-}
-
 bool hs_recording_allocation(hs_recording *recording, hs_vm vm, uint32_t thread,
                              hs_allocation allocation) {
     bool has_checkpoint = false;
-    if (is_time_to_tick(recording, allocation.bytes)) {
+    if (recording->untimed_bytes + allocation.bytes >= TICK_BYTES ||
+        hs_clock_is_behind(&recording->clock)) {
         tell_time(recording);
-        if (hs_schedule_is_due(&recording->schedule, allocation.bytes, cpu_use(recording)))
+        if (hs_schedule_is_due(&recording->schedule, allocation.bytes, recording->clock.cpu))
             has_checkpoint = checkpoint(recording, vm, allocation.bytes, true);
     }
+    hs_clock_enter(&recording->clock);
     recording->allocation_count++;
-    recording->untimed_count++;
     recording->untimed_bytes += allocation.bytes;
     allocation.site =
         recording->options.wants_sites ? hs_current_site(&recording->sites, vm) : HS_NONE;
     hs_builder_thread(&recording->builder, thread);
     if (!add_birth(recording, vm, &allocation))
         return false;
+    hs_clock_exit(&recording->clock);
     if (!has_checkpoint)
         return true;
     // The deaths came before this birth and none since, so one collection stands for a checkpoint
@@ -211,7 +194,7 @@ bool hs_recording_out_of_memory(hs_recording *recording, hs_vm vm) {
 bool hs_recording_catch_up(hs_recording *recording, hs_vm vm) {
     uint64_t waited = hs_wall_nanoseconds() - recording->checkpoint_wall_nanoseconds;
     if (!recording->schedule.born_count || waited < CATCH_UP_NANOSECONDS ||
-        seconds_of(waited) < CATCH_UP_COST_RATIO * recording->schedule.last_cost_seconds)
+        (double)waited / HS_SECOND < CATCH_UP_COST_RATIO * recording->schedule.last_cost_seconds)
         return true;
     checkpoint(recording, vm, 0, true);
     return save(recording);

@@ -12,10 +12,9 @@
 #include "traces/agent/tracker.h"
 #include "traces/hst/writer.h"
 
-// Set `options` and `allocation_nanoseconds`, and zero the rest.
+// Set `options` and zero the rest.
 typedef struct {
     hs_agent_options options;
-    uint64_t allocation_nanoseconds; // What recording one allocation costs.
     hs_error error;
 
     hs_output output;
@@ -31,10 +30,10 @@ typedef struct {
     hs_schedule schedule;
     HS_ARRAY(uint32_t) kinds; // By shape.
 
-    hs_program_clock clock;
+    hs_clock clock;
     uint64_t allocation_count;
-    uint64_t untimed_count, untimed_bytes; // Allocated since the clock was told.
-    uint64_t checkpoint_wall_nanoseconds;  // When the last one ended.
+    uint64_t untimed_bytes;               // Allocated since the clock was told.
+    uint64_t checkpoint_wall_nanoseconds; // When the last one ended.
 } hs_recording;
 
 // Opens the file and records the objects that are already there.

@@ -6,29 +6,33 @@
 
 // Replay holds an interval in memory.
 #define MAX_INTERVAL_OBJECTS 2000000
-#define MIN_STEP_BYTES (256 * HS_KIB)
 // A kind is taken to stay alive until it has allocated well over this much and shown otherwise.
 #define DOUBT_BYTES 1024.0
 // What a checkpoint leaves of the weight of earlier intervals.
 #define MEMORY 0.25
-// How many checkpoints' worth of the budget is kept for an approach to a new peak.
-#define RESERVED_CHECKPOINTS 16
+
+// What checkpoints may cost, as a share of the rest of the recording's CPU time.
+typedef struct {
+    double slowdown; // The share is what brings the whole to this many times the program's own,
+    double least_share, most_share; // within these bounds.
+} budget;
 
 typedef struct {
-    double slowdown;      // The whole recording's CPU time to aim for, over the program's own.
-    double least_share;   // Checkpoints get this share of the other CPU time even beyond that.
-    double grant_seconds; // And this much from the start, for the sake of short programs.
-    double peak_share;    // How far live bytes may pass the known peak unseen: this share of it,
-    uint64_t peak_bytes;  // or this much, if that is more.
+    double unseen_share;   // Live bytes may pass the known peak unseen by this share of it,
+    uint64_t unseen_bytes; // or by this much, if that is more.
+    double grant_seconds;  // Free to spend, for the sake of short programs.
+    budget for_peaks;      // In all, where a new peak is likely.
+    budget for_routine;    // From one checkpoint to the next, elsewhere.
+    bool is_guaranteed;    // Not even an unlikely peak may go unseen, whatever it costs.
 } level;
 
+// A minimum heap goes in steps of 2 MiB: a smaller error in the peak moves it by one step at most.
 static const level LEVELS[HS_PRECISION_COUNT] = {
-    [HS_PRECISION_LOW] = {0, 0.15, 0.1, 0.10, 4 * HS_MIB},
-    [HS_PRECISION_NORMAL] = {4.2, 0.4, 0.3, 0.02, HS_MIB},
-    [HS_PRECISION_HIGH] = {4.2, 0.4, 0.3, 0.01, MIN_STEP_BYTES},
+    [HS_PRECISION_LOW] = {0.10, 4 * HS_MIB, 0.05, {0, 0.2, 0.2}, {0, 0.05, 0.05}, false},
+    [HS_PRECISION_NORMAL] = {0.02, 3 * HS_MIB / 2, 0.15, {5, 0.6, 4}, {4.2, 0.2, 1}, false},
+    [HS_PRECISION_HIGH] = {0.01, 256 * HS_KIB, 1, {0, INFINITY, INFINITY}, {0, 1, 1}, true},
 };
 
-// At high precision, live bytes cannot pass the known peak by more than this share, at any cost.
 #define GUARANTEED_SHARE 0.07
 
 uint32_t hs_schedule_kind(hs_schedule *schedule, uint32_t type, uint64_t bytes) {
@@ -42,42 +46,46 @@ uint32_t hs_schedule_kind(hs_schedule *schedule, uint32_t type, uint64_t bytes) 
     return (uint32_t)kind;
 }
 
-// The CPU seconds that all checkpoints so far may have taken.
-static double budget_seconds(const hs_schedule *schedule, hs_cpu_use cpu) {
-    const level *chosen = &LEVELS[schedule->precision];
-    double other_seconds = cpu.total_seconds - schedule->spent_seconds;
-    double program_seconds = other_seconds - cpu.allocation_seconds;
-    return chosen->grant_seconds + fmax(chosen->slowdown * program_seconds - other_seconds,
-                                        chosen->least_share * other_seconds);
+static double seconds_of(hs_cpu_use cpu) {
+    return cpu.program_seconds + cpu.allocation_seconds;
 }
 
-static bool passes_peak(const hs_schedule *schedule, double bytes, double share,
-                        uint64_t least_bytes) {
-    double peak_bytes = (double)schedule->peak_bytes;
-    return bytes > peak_bytes + fmax(share * peak_bytes, (double)least_bytes);
+static double share_of(budget allowed, hs_cpu_use cpu) {
+    double share = allowed.slowdown * cpu.program_seconds / seconds_of(cpu) - 1;
+    return fmin(fmax(share, allowed.least_share), allowed.most_share);
+}
+
+// Past the budget the steps towards a peak lengthen. To stop taking them would lose the answer.
+static double stretch(const hs_schedule *schedule, const level *chosen, hs_cpu_use cpu) {
+    double allowed = chosen->grant_seconds + share_of(chosen->for_peaks, cpu) * seconds_of(cpu);
+    double overrun = fmax(1, schedule->spent_seconds / allowed);
+    return overrun * overrun;
+}
+
+// Routine checkpoints are paced, not saved up for, so they spread evenly and never stop.
+static bool can_afford_routine(const hs_schedule *schedule, const level *chosen, hs_cpu_use cpu) {
+    double since_last_seconds = seconds_of(cpu) - seconds_of(schedule->last_cpu);
+    return schedule->spent_seconds < chosen->grant_seconds ||
+           schedule->last_cost_seconds < share_of(chosen->for_routine, cpu) * since_last_seconds;
 }
 
 bool hs_schedule_is_due(const hs_schedule *schedule, uint64_t newborn_bytes, hs_cpu_use cpu) {
     const level *chosen = &LEVELS[schedule->precision];
-    uint64_t interval_bytes = schedule->born_bytes + newborn_bytes;
-    double at_most_bytes = (double)(schedule->live_bytes + interval_bytes);
-    double likely_bytes = schedule->expected_bytes + (double)newborn_bytes;
-    double budget = budget_seconds(schedule, cpu), credit = budget - schedule->spent_seconds;
-    double reserve = fmin(budget / 2, RESERVED_CHECKPOINTS * schedule->last_cost_seconds);
-    bool has_spare = credit > reserve + schedule->last_cost_seconds;
+    double peak = (double)schedule->peak_bytes, least_step = (double)chosen->unseen_bytes;
+    double born = (double)(schedule->born_bytes + newborn_bytes);
+    double likely_excess = schedule->expected_bytes + (double)newborn_bytes - peak;
+    double possible_excess = (double)schedule->live_bytes + born - peak;
+    double unseen = fmax(chosen->unseen_share * peak, least_step);
 
     if (schedule->born_count >= MAX_INTERVAL_OBJECTS)
         return true;
-    if (passes_peak(schedule, likely_bytes, chosen->peak_share, chosen->peak_bytes) &&
-        (credit > 0 || schedule->precision == HS_PRECISION_HIGH))
+    if (chosen->is_guaranteed && possible_excess > fmax(GUARANTEED_SHARE * peak, least_step))
         return true;
-    if (schedule->precision == HS_PRECISION_HIGH &&
-        passes_peak(schedule, at_most_bytes, GUARANTEED_SHARE, MIN_STEP_BYTES))
+    if (likely_excess > unseen * stretch(schedule, chosen, cpu))
         return true;
-    if (passes_peak(schedule, at_most_bytes, chosen->peak_share, MIN_STEP_BYTES))
-        return has_spare;
     // Far below the peak, checkpoints only sharpen lifetimes.
-    return has_spare && interval_bytes > hs_max(schedule->peak_bytes / 8, MIN_STEP_BYTES);
+    bool is_useful = possible_excess > unseen || born > fmax(peak / 8, least_step);
+    return is_useful && can_afford_routine(schedule, chosen, cpu);
 }
 
 // Growth is net of deaths, so a cache that has filled up counts as growing no more.
@@ -90,7 +98,8 @@ static void learn(hs_kind *kind) {
     kind->born_bytes = kind->dead_bytes = 0;
 }
 
-void hs_schedule_checkpoint(hs_schedule *schedule, uint64_t newborn_bytes, double cost_seconds) {
+void hs_schedule_checkpoint(hs_schedule *schedule, uint64_t newborn_bytes, hs_cpu_use cpu,
+                            double cost_seconds) {
     schedule->live_bytes += schedule->born_bytes;
     for (size_t i = 0; i < schedule->kinds.count; i++) {
         schedule->live_bytes -= schedule->kinds.items[i].dead_bytes;
@@ -101,6 +110,7 @@ void hs_schedule_checkpoint(hs_schedule *schedule, uint64_t newborn_bytes, doubl
     schedule->born_bytes = schedule->born_count = 0;
     schedule->spent_seconds += cost_seconds;
     schedule->last_cost_seconds = cost_seconds;
+    schedule->last_cpu = cpu;
 }
 
 void hs_schedule_free(hs_schedule *schedule) {

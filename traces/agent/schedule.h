@@ -6,6 +6,7 @@
 
 #include "sim/base/array.h"
 #include "sim/base/idmap.h"
+#include "traces/agent/clock.h"
 #include "traces/agent/precision.h"
 
 // The objects of one type whose sizes lie within a factor of two.
@@ -25,12 +26,8 @@ typedef struct {
     double expected_bytes;           // Live now, if each kind goes on as it did.
     double spent_seconds;            // CPU time in all checkpoints.
     double last_cost_seconds;
+    hs_cpu_use last_cpu;
 } hs_schedule;
-
-// The CPU time of the process so far, and how much of it went on recording allocations.
-typedef struct {
-    double total_seconds, allocation_seconds;
-} hs_cpu_use;
 
 uint32_t hs_schedule_kind(hs_schedule *schedule, uint32_t type, uint64_t bytes);
 
@@ -49,6 +46,7 @@ static inline void hs_schedule_death(hs_schedule *schedule, uint32_t kind, uint6
 bool hs_schedule_is_due(const hs_schedule *schedule, uint64_t newborn_bytes, hs_cpu_use cpu);
 
 // After the deaths that a checkpoint found.
-void hs_schedule_checkpoint(hs_schedule *schedule, uint64_t newborn_bytes, double cost_seconds);
+void hs_schedule_checkpoint(hs_schedule *schedule, uint64_t newborn_bytes, hs_cpu_use cpu,
+                            double cost_seconds);
 
 void hs_schedule_free(hs_schedule *schedule);
