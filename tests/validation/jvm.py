@@ -23,6 +23,9 @@ COLLECTORS = {
     "g1": "-XX:+UseG1GC",
 }
 
+# C2's escape analysis would make the allocations depend on compiler timing.
+REPEATABLE_FLAGS = ("-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
+
 # Each of these adds flags to every JVM, and so would change what is measured.
 _OPTION_VARIABLES = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
 _OOM = re.compile(
@@ -54,14 +57,14 @@ class Run:
     output: str
 
 
-def _environment() -> dict[str, str]:
+def environment() -> dict[str, str]:
     return {k: v for k, v in os.environ.items() if k not in _OPTION_VARIABLES}
 
 
 def _identify(java: Path) -> Jdk:
     try:
         banner = subprocess.run(
-            [java, "-version"], capture_output=True, text=True, env=_environment(), check=False
+            [java, "-version"], capture_output=True, text=True, env=environment(), check=False
         ).stderr
     except OSError as error:
         raise JvmError(f"cannot run {java}: {error.strerror}") from error
@@ -93,10 +96,8 @@ def heap_flags(collector: str, heap_mib: int) -> list[str]:
         COLLECTORS[collector],
         f"-Xms{heap_mib}m",
         f"-Xmx{heap_mib}m",
-        # C2's escape analysis would make the allocations depend on compiler timing.
-        "-XX:TieredStopAtLevel=1",
+        *REPEATABLE_FLAGS,
         "-XX:+ExitOnOutOfMemoryError",
-        "-XX:-UsePerfData",
         # Each GC thread has its own copy buffers, so their number affects the space wasted.
         "-XX:ParallelGCThreads=2",
     ]
@@ -128,7 +129,7 @@ def run(jdk: Jdk, arguments: Sequence[str], cpu_cap: int) -> Run:
             stdin=subprocess.DEVNULL,
             stdout=sink,
             stderr=sink,
-            env=_environment(),
+            env=environment(),
             preexec_fn=limit_cpu,
         )
         watchdog = threading.Timer(cpu_cap * _WALL_PER_CPU_SECOND, child.kill)

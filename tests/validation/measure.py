@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure the minimum heap of real JVMs, one JVM at a time.
+"""Measure minimum heaps, pauses and leaks on real JVMs, one JVM at a time.
 
 Each run is recorded as it ends and is never repeated, so the command can be stopped and started
 again. JDKs other than the one on PATH are found through JDK17_HOME, JDK21_HOME and JDK25_HOME.
@@ -16,14 +16,13 @@ from pathlib import Path
 
 import gclog
 import jvm
+import leaks
 import probes
 import search
 from probes import Bracket, Probe, Row
 from workloads import WORKLOADS, Workload, compile_all
 
 DEFAULT_JDKS = (17, 25)
-# Pause counts are validated in heaps of a usable size: these multiples of the minimum.
-ROOMY_MULTIPLES = (2, 4)
 
 
 def cpu_caps(workload: Workload) -> tuple[int, int]:
@@ -94,13 +93,21 @@ def measure(measurer: Measurer, rows: Sequence[Row]) -> None:
         if jvm.find_jdk(row.jdk) is None:
             absent.append(f"JDK{row.jdk}_HOME")
         if absent:
-            print(f"skipped {' '.join(map(str, row))}: no {', '.join(absent)}", file=sys.stderr)
+            print(f"skipped {row}: no {', '.join(absent)}", file=sys.stderr)
             continue
         known = measurer.minimum(row)
         _report(row, known)
-        if (row.jdk, row.collector) == (17, "serial") and known.runs_mib:
-            for multiple in ROOMY_MULTIPLES:
+        if row.jdk == probes.ROOMY_JDK and known.runs_mib:
+            counted = probes.COUNTED_MULTIPLES if row.collector == "serial" else ()
+            for multiple in (*counted, probes.TIMED_MULTIPLE):
                 measurer.probe(row, multiple * known.runs_mib)
+
+
+def measure_leaks(versions: Sequence[int], collectors: Sequence[str]) -> None:
+    for jdk in filter(None, map(jvm.find_jdk, versions)):
+        for leak in leaks.LEAKS:
+            for collector in collectors:
+                leaks.measure(leak, jdk, collector)
 
 
 def main() -> int:
@@ -128,6 +135,7 @@ def main() -> int:
     ]
     try:
         measure(Measurer(options.probes, options.keep_logs), rows)
+        measure_leaks(options.jdks, options.collectors)
     except jvm.JvmError as error:
         print(f"measure.py: {error}", file=sys.stderr)
         return 1

@@ -11,6 +11,10 @@ from jvm import OK, OOM, OVERHEAD
 
 PROBES_FILE = Path(__file__).resolve().parent / "measured" / "probes.tsv"
 STEP_MIB = 2
+# Pauses are counted and timed in heaps of a usable size: these multiples of the minimum.
+ROOMY_JDK = 17
+COUNTED_MULTIPLES = (2, 4)
+TIMED_MULTIPLE = 3
 
 
 class Row(NamedTuple):
@@ -19,6 +23,9 @@ class Row(NamedTuple):
     workload: str
     jdk: int
     collector: str
+
+    def __str__(self) -> str:
+        return f"{self.workload} {self.jdk} {self.collector}"
 
 
 @dataclass(frozen=True)
@@ -84,3 +91,16 @@ def minimum_heaps(path: Path = PROBES_FILE) -> dict[Row, Bracket]:
     """What is known of the minimum heap of every row that has a probe."""
     probes = load(path)
     return {row: bracket(row, probes) for row in sorted({p.row for p in probes})}
+
+
+def exact_minimum_heaps() -> dict[Row, int]:
+    """The minimum heaps, in MiB, that are known to the step."""
+    return {row: known.runs_mib for row, known in minimum_heaps().items() if known.exact}
+
+
+def roomy_runs(row: Row, multiples: Iterable[int]) -> list[Probe]:
+    """The runs that finished in these multiples of the row's minimum heap."""
+    probes = load()
+    minimum = bracket(row, probes).runs_mib
+    finished = {p.heap_mib: p for p in probes if p.row == row and p.result == OK}
+    return [finished[n * minimum] for n in multiples if minimum and n * minimum in finished]

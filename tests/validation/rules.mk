@@ -1,0 +1,17 @@
+# make validate         scores every prediction against real JVMs, and fails on a miss
+# make validate-quick   does that for a subset, in under a minute
+# make accuracy         writes the scores into docs/accuracy.md
+VALIDATE = python3 -B tests/validation/validate.py --heapsim $(BUILD)/heapsim
+
+.PHONY: validate validate-quick accuracy validate-self
+validate: all validate-self
+	@$(VALIDATE)
+
+validate-quick: all validate-self
+	@$(VALIDATE) --quick
+
+accuracy: all
+	@$(VALIDATE) --publish
+
+validate-self:
+	@python3 -B tests/validation/self_test.py

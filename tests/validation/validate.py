@@ -1,0 +1,90 @@
+#!/usr/bin/env python3
+"""Score heapsim's predictions against the recorded runs of real JVMs.
+
+Exits with 1 if a target is missed. Recordings are made once and kept in build/validation/recordings.
+"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import jvm
+import leaks
+import publish
+from rows import gc_time, leak, minimum_heap, ranges, young_collections
+from scores import Scope, Score
+from simulator import Simulator, SimulatorError, absences
+from workloads import WORKLOADS, compile_all
+
+# A kind of row is a module in rows/, a line here, and a block of that name in docs/accuracy.md.
+KINDS: dict[str, Callable[[Simulator, Scope], Score]] = {
+    "minimum-heap": minimum_heap.score,
+    "ranges": ranges.score,
+    "young-collections": young_collections.score,
+    "leak": leak.score,
+    "gc-time": gc_time.score,
+}
+EVERYTHING = Scope((*WORKLOADS, *(each.workload.name for each in leaks.LEAKS)), (17, 25))
+QUICK = Scope(("hum-waste", "hum-frag", "hum-onebig", "rhino", "xalan", "leak-slow"), (17,))
+QUICK_KINDS = ("minimum-heap", "young-collections", "leak")
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--heapsim", type=Path, default=publish.ROOT / "build" / "heapsim", metavar="COMMAND")
+    add("--kinds", nargs="+", choices=KINDS, default=list(KINDS), metavar="KIND",
+        help="any of %(choices)s (default: all)")
+    add("--workloads", nargs="+", choices=EVERYTHING.workloads, default=EVERYTHING.workloads,
+        metavar="NAME", help="any of %(choices)s (default: all)")
+    add("--jdks", nargs="+", type=int, choices=EVERYTHING.jdks, default=EVERYTHING.jdks)
+    mode = parser.add_mutually_exclusive_group().add_argument
+    mode("--quick", action="store_true", help="a subset that takes under a minute")
+    mode("--publish", action="store_true",
+         help="write the tables and the plot of docs/accuracy.md, misses included, and exit with 0")
+    options = parser.parse_args()
+    options.scope = QUICK if options.quick else Scope(options.workloads, options.jdks)
+    if options.quick:
+        options.kinds = QUICK_KINDS
+    if options.publish and (options.scope != EVERYTHING or absences(EVERYTHING)):
+        parser.error(f"--publish needs every workload and JDK; absent: {absences(EVERYTHING)}")
+    return options
+
+
+def score_all(options: argparse.Namespace) -> dict[str, Score]:
+    compile_all()
+    simulator = Simulator(options.heapsim.resolve())
+    scores = {}
+    for kind in options.kinds:
+        score = KINDS[kind](simulator, options.scope)
+        if score.rows:
+            scores[kind] = score
+            print(f"## {kind}\n\n{score.markdown()}", flush=True)
+    return scores
+
+
+def main() -> int:
+    try:
+        options = parse_options()
+        scores = score_all(options)
+    except (jvm.JvmError, SimulatorError) as error:
+        print(f"validate.py: {error}", file=sys.stderr)
+        return 1
+    if absent := absences(options.scope):
+        print(f"Skipped the rows that need {', '.join(absent)}.")
+    if not scores:
+        print("validate.py: nothing was scored", file=sys.stderr)
+        return 1
+    misses = [f"{kind}: {miss}" for kind, score in scores.items() for miss in score.misses]
+    print("\n".join(f"MISSED {miss}" for miss in misses) or "Every target was met.")
+    if options.publish:
+        publish.publish(scores)
+        return 0
+    return 1 if misses else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
