@@ -5,7 +5,7 @@
 #include "sim/base/arithmetic.h"
 #include "sim/base/memory.h"
 #include "traces/hst/schema.h"
-#include "traces/remarks.h"
+#include "traces/stored.h"
 
 // `count` if it is none of them.
 static unsigned index_of_name(hs_cbor_value value, const char *const *names, unsigned count) {
@@ -16,16 +16,10 @@ static unsigned index_of_name(hs_cbor_value value, const char *const *names, uns
 }
 
 static bool decode_layout(hs_cbor_map map, hs_layout *layout, hs_error *error) {
-    *layout = (hs_layout){
-        .header_bytes = hs_cbor_small_number(&map, "header_bytes"),
-        .reference_bytes = hs_cbor_small_number(&map, "reference_bytes"),
-        .array_base_bytes = hs_cbor_small_number(&map, "array_base_bytes"),
-        .wide_array_base_bytes = hs_cbor_small_number(&map, "wide_array_base_bytes"),
-        .alignment_bytes = hs_cbor_small_number(&map, "alignment_bytes"),
-        .narrowest_field_bytes = hs_cbor_small_number(&map, "narrowest_field_bytes"),
-        .field_rule = hs_cbor_small_number(&map, "field_rule"),
-        .external_is_native = hs_cbor_flag(&map, "external_is_native"),
-    };
+    for (size_t i = 0; i < HS_LENGTH(HS_LAYOUT_SIZES); i++)
+        *hs_layout_size(layout, i) = hs_cbor_small_number(&map, HS_LAYOUT_SIZES[i].key);
+    layout->field_rule = hs_cbor_small_number(&map, "field_rule");
+    layout->external_is_native = hs_cbor_flag(&map, "external_is_native");
     return hs_cbor_map_check(&map, error) && hs_layout_check(layout, error);
 }
 
@@ -110,7 +104,7 @@ static bool add_property(hs_cbor_value entry, hs_stream *stream, hs_error *error
         hs_stream_set_property(stream, name, value);
     free(name);
     free(value);
-    return is_added && hs_remarks_check(stream, error);
+    return is_added && hs_properties_check(stream, error);
 }
 
 static bool add_note(hs_cbor_value entry, hs_notes *notes, hs_error *error) {
@@ -123,11 +117,11 @@ static bool add_note(hs_cbor_value entry, hs_notes *notes, hs_error *error) {
 }
 
 static bool add_assumption(hs_cbor_value entry, hs_stream *stream, hs_error *error) {
-    return add_note(entry, &stream->assumptions, error) && hs_remarks_check(stream, error);
+    return add_note(entry, &stream->assumptions, error);
 }
 
 static bool add_warning(hs_cbor_value entry, hs_stream *stream, hs_error *error) {
-    return add_note(entry, &stream->warnings, error) && hs_remarks_check(stream, error);
+    return add_note(entry, &stream->warnings, error);
 }
 
 // Too large a number stays too large, for the checks that follow.

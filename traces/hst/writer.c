@@ -11,6 +11,7 @@
 #include "sim/base/arithmetic.h"
 #include "sim/base/memory.h"
 #include "traces/hst/schema.h"
+#include "traces/stored.h"
 
 enum {
     COMPRESSION_LEVEL = 3,
@@ -197,10 +198,8 @@ static void add_properties_and_notes(hs_hst_writer *writer) {
     const hs_stream *stream = writer->stream;
     for (size_t i = 0; i < stream->properties.count; i++) {
         const hs_property *property = &stream->properties.items[i];
-        const char *written = hs_stream_property(&writer->written_properties, property->name);
-        if (written && strcmp(written, property->value) == 0)
+        if (!hs_property_is_news(&writer->written_properties, property))
             continue;
-        hs_stream_set_property(&writer->written_properties, property->name, property->value);
         put_head(element(&writer->list), cbor_encode_array_start, 2);
         put_text(&writer->list.bytes, property->name);
         put_text(&writer->list.bytes, property->value);
@@ -294,15 +293,11 @@ static hs_flow write_block(void *context, const hs_block *block, hs_error *error
     return write_item(writer, error) ? HS_FLOW_MORE : HS_FLOW_FAILED;
 }
 
-static void describe_layout(container *map, const hs_layout *layout) {
-    put_number(member(map, "header_bytes"), layout->header_bytes);
-    put_number(member(map, "reference_bytes"), layout->reference_bytes);
-    put_number(member(map, "array_base_bytes"), layout->array_base_bytes);
-    put_number(member(map, "wide_array_base_bytes"), layout->wide_array_base_bytes);
-    put_number(member(map, "alignment_bytes"), layout->alignment_bytes);
-    put_number(member(map, "narrowest_field_bytes"), layout->narrowest_field_bytes);
-    put_number(member(map, "field_rule"), layout->field_rule);
-    put_flag(member(map, "external_is_native"), layout->external_is_native);
+static void describe_layout(container *map, hs_layout layout) {
+    for (size_t i = 0; i < HS_LENGTH(HS_LAYOUT_SIZES); i++)
+        put_number(member(map, HS_LAYOUT_SIZES[i].key), *hs_layout_size(&layout, i));
+    put_number(member(map, "field_rule"), layout.field_rule);
+    put_flag(member(map, "external_is_native"), layout.external_is_native);
 }
 
 static hs_flow write_header(void *context, hs_stream *stream, hs_error *error) {
@@ -317,7 +312,7 @@ static hs_flow write_header(void *context, hs_stream *stream, hs_error *error) {
     put_number(member(header, "runtime_version"), origin->version);
     put_flag(member(header, "deaths_at_checkpoints"), origin->deaths_at_checkpoints);
     if (origin->layout.header_bytes) {
-        describe_layout(&writer->entry, &origin->layout);
+        describe_layout(&writer->entry, origin->layout);
         put_map(member(header, "layout"), &writer->entry);
     }
     add_properties_and_notes(writer);

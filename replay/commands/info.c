@@ -1,0 +1,59 @@
+// heapsim info: what an input is and holds.
+#include "plots/statistics.h"
+#include "replay/cli/console.h"
+#include "replay/cli/inputs.h"
+#include "replay/cli/output.h"
+#include "replay/info/views.h"
+
+int info_of_dump(const arguments *given, hs_files *files) __attribute__((weak));
+
+enum { DEFAULT_TOP_COUNT = 10 };
+
+static const option_spec OPTIONS[] = {
+    {"top", "N", "how many types, sites and threads to list; 10 by default", 0},
+    {0},
+};
+
+static int info_of_stream(const arguments *given, hs_files *files) {
+    output_style style = output_style_of(given);
+    bool wants_plot = plot_is_wanted(given);
+    hs_stream stream = {0};
+    hs_statistics statistics = {0};
+    stream_info info = {given->operands[0], input_format(files), &stream, &statistics,
+                        option_count(given, "top", DEFAULT_TOP_COUNT)};
+    hs_error error;
+    if (!hs_statistics_read(hs_files_source(files), &stream, &statistics, &error))
+        exit_failure(&error);
+    progress_clear();
+    warn_all(&stream.warnings);
+    if (style == STYLE_JSON)
+        info_print_json(&info);
+    else if (style == STYLE_CSV)
+        info_print_csv(&info);
+    else
+        info_print_text(&info);
+    if (wants_plot)
+        plot_write(given, hs_plot_statistics(&statistics, info.input));
+    hs_statistics_free(&statistics);
+    hs_stream_free(&stream);
+    return EXIT_SUCCESS;
+}
+
+static int run(const arguments *given) {
+    hs_files files = input_files(given);
+    bool is_dump = input_format(&files)->family == HS_FAMILY_DUMP && info_of_dump;
+    int status = is_dump ? info_of_dump(given, &files) : info_of_stream(given, &files);
+    hs_files_close(&files);
+    return status;
+}
+
+const command info_command = {
+    .name = "info",
+    .summary = "Show what an input is and holds: totals, top types and sites, sizes, lifetimes",
+    .synopsis = "INPUT",
+    .example = "heapsim info app.hst --plot info.png",
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .options = {OPTIONS, style_options, plot_options, input_options},
+    .run = run,
+};

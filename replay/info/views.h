@@ -1,0 +1,17 @@
+// The three ways in which `heapsim info` shows a stream.
+#pragma once
+
+#include "sim/statistics.h"
+#include "traces/format.h"
+
+typedef struct {
+    const char *input;
+    const hs_format *format;
+    const hs_stream *stream;
+    const hs_statistics *statistics;
+    size_t top_count; // How many types, sites and threads to list.
+} stream_info;
+
+void info_print_text(const stream_info *info);
+void info_print_json(const stream_info *info);
+void info_print_csv(const stream_info *info);

@@ -1,0 +1,40 @@
+// What the two stored forms of a stream, .hst and CSV, have in common.
+#pragma once
+
+#include <stddef.h>
+#include <string.h>
+
+#include "sim/stream.h"
+
+// The sizes of a layout, by the names that they have in files.
+static const struct {
+    const char *key;
+    size_t offset;
+} HS_LAYOUT_SIZES[] = {
+    {"header_bytes", offsetof(hs_layout, header_bytes)},
+    {"reference_bytes", offsetof(hs_layout, reference_bytes)},
+    {"array_base_bytes", offsetof(hs_layout, array_base_bytes)},
+    {"wide_array_base_bytes", offsetof(hs_layout, wide_array_base_bytes)},
+    {"alignment_bytes", offsetof(hs_layout, alignment_bytes)},
+    {"narrowest_field_bytes", offsetof(hs_layout, narrowest_field_bytes)},
+};
+
+static inline uint32_t *hs_layout_size(hs_layout *layout, size_t index) {
+    return (uint32_t *)((char *)layout + HS_LAYOUT_SIZES[index].offset);
+}
+
+// Each new property is compared with all before it, so a file may not bring any number of them.
+static inline bool hs_properties_check(const hs_stream *stream, hs_error *error) {
+    enum { MAX_PROPERTIES = 1000 };
+    return stream->properties.count <= MAX_PROPERTIES ||
+           hs_fail(error, "more than %d properties, which is the limit", MAX_PROPERTIES);
+}
+
+// Whether a writer has yet to write this value. It is then noted in `written`.
+static inline bool hs_property_is_news(hs_stream *written, const hs_property *property) {
+    const char *value = hs_stream_property(written, property->name);
+    if (value && strcmp(value, property->value) == 0)
+        return false;
+    hs_stream_set_property(written, property->name, property->value);
+    return true;
+}
