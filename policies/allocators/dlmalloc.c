@@ -39,6 +39,7 @@ void hs_mspace_start(hs_mspace *mspace, hs_dlmalloc_version version, uint64_t fo
 
 void hs_mspace_destroy(hs_mspace *mspace) {
     hs_bins_free(&mspace->bins);
+    hs_array_free(&mspace->neighbours);
 }
 
 static uint64_t stored_limit_bytes(const hs_mspace *mspace, uint64_t limit_bytes) {
@@ -142,8 +143,7 @@ static hs_chunk take_best_fit(hs_mspace *mspace, uint64_t request_bytes) {
     uint64_t bytes = hs_chunk_bytes_for(request_bytes);
     bool victim_fits = bytes <= mspace->victim.bytes;
     hs_chunk_id best = hs_bins_best_fit(&mspace->bins, bytes);
-    if (best &&
-        (!victim_fits || mspace->bins.chunks.items[best].chunk.bytes < mspace->victim.bytes))
+    if (best && (!victim_fits || mspace->bins.chunks.items[best].bytes < mspace->victim.bytes))
         return take_binned(mspace, best, bytes);
     if (victim_fits)
         return split(&mspace->victim, bytes);
@@ -212,54 +212,62 @@ bool hs_mspace_allocate_at(hs_mspace *mspace, hs_place place, uint64_t max_footp
     return true;
 }
 
-// Free bytes being joined with their neighbours.
-typedef struct {
-    hs_chunk chunk;
-    bool has_victim;
-} merger;
+// Stands for the victim in a list by address.
+static const uint64_t VICTIM_ID = UINT32_MAX;
 
-static void merge_neighbour(hs_mspace *mspace, merger *merged, bool is_victim, hs_chunk_id binned) {
-    if (!is_victim && !binned)
-        return;
-    hs_chunk neighbour = is_victim ? cut(&mspace->victim, mspace->victim.bytes)
-                                   : hs_bins_take(&mspace->bins, binned);
-    merged->has_victim |= is_victim;
-    merged->chunk.offset_bytes = hs_min(merged->chunk.offset_bytes, neighbour.offset_bytes);
-    merged->chunk.bytes += neighbour.bytes;
-}
-
-static void merge_below(hs_mspace *mspace, merger *merged) {
-    uint64_t start = merged->chunk.offset_bytes;
-    merge_neighbour(mspace, merged, mspace->victim.bytes && end_of(mspace->victim) == start,
-                    hs_bins_ending_at(&mspace->bins, start));
-}
-
-static void merge_above(hs_mspace *mspace, merger *merged) {
-    uint64_t end = end_of(merged->chunk);
-    merge_neighbour(mspace, merged, mspace->victim.bytes && mspace->victim.offset_bytes == end,
-                    hs_bins_starting_at(&mspace->bins, end));
-}
-
-static void settle(hs_mspace *mspace, merger merged) {
-    if (end_of(merged.chunk) == mspace->top.offset_bytes)
-        mspace->top = (hs_chunk){merged.chunk.offset_bytes, merged.chunk.bytes + mspace->top.bytes};
-    else if (merged.has_victim)
-        mspace->victim = merged.chunk;
+static void settle(hs_mspace *mspace, hs_chunk merged, bool has_victim) {
+    if (has_victim)
+        mspace->victim.bytes = 0;
+    if (end_of(merged) == mspace->top.offset_bytes)
+        mspace->top = (hs_chunk){merged.offset_bytes, merged.bytes + mspace->top.bytes};
+    else if (has_victim)
+        mspace->victim = merged;
     else
-        hs_bins_put(&mspace->bins, merged.chunk);
+        hs_bins_put(&mspace->bins, merged);
 }
 
-void hs_mspace_free(hs_mspace *mspace, const hs_located *chunks, size_t count) {
-    hs_bins_index(&mspace->bins);
-    for (size_t i = 0; i < count;) {
-        merger merged = {.chunk = {chunks[i].offset_bytes, 0}};
-        merge_below(mspace, &merged);
-        do {
-            merged.chunk.bytes += chunks[i].value;
-            mspace->allocated_bytes -= chunks[i++].value;
-            if (i == count || chunks[i].offset_bytes != end_of(merged.chunk))
-                merge_above(mspace, &merged);
-        } while (i < count && chunks[i].offset_bytes == end_of(merged.chunk));
-        settle(mspace, merged);
-    }
+// Joins the pieces from `piece` on that lie end to end, and returns the next. Free chunks never
+// touch each other, so one that stands alone has had nothing freed beside it.
+static const hs_located *merge_run(hs_mspace *mspace, const hs_located *piece) {
+    hs_chunk merged = {piece->offset_bytes, 0};
+    if (piece->value >> HS_CHUNK_ID_SHIFT &&
+        piece[1].offset_bytes != piece->offset_bytes + (uint32_t)piece->value)
+        return piece + 1;
+    bool has_victim = false;
+    do {
+        uint64_t id = piece->value >> HS_CHUNK_ID_SHIFT, bytes = (uint32_t)piece->value;
+        if (id == 0)
+            mspace->allocated_bytes -= bytes;
+        else if (id == VICTIM_ID)
+            has_victim = true;
+        else
+            hs_bins_take(&mspace->bins, (hs_chunk_id)id);
+        merged.bytes += bytes;
+    } while ((++piece)->offset_bytes == end_of(merged));
+    settle(mspace, merged, has_victim);
+    return piece;
+}
+
+// `pieces` holds the chunks to free, and at least those binned chunks that touch them.
+static void coalesce(hs_mspace *mspace, hs_located_list *pieces) {
+    if (mspace->victim.bytes)
+        hs_array_push(pieces, (hs_located){mspace->victim.offset_bytes,
+                                           VICTIM_ID << HS_CHUNK_ID_SHIFT | mspace->victim.bytes});
+    hs_sort_by_offset(pieces);
+    hs_array_push(pieces, (hs_located){0, 0}); // No chunk is at 0, so this marks the end.
+    for (const hs_located *piece = pieces->items; piece->offset_bytes;)
+        piece = merge_run(mspace, piece);
+    pieces->count = 0;
+}
+
+void hs_mspace_free(hs_mspace *mspace, hs_chunk chunk) {
+    hs_array_push(&mspace->neighbours, (hs_located){chunk.offset_bytes, chunk.bytes});
+    hs_bins_list_neighbours(&mspace->bins, chunk, &mspace->neighbours);
+    coalesce(mspace, &mspace->neighbours);
+}
+
+// Sorting the free chunks in with the dead costs far less than looking up two neighbours of each.
+void hs_mspace_free_all(hs_mspace *mspace, hs_located_list *chunks) {
+    hs_bins_list_all(&mspace->bins, chunks);
+    coalesce(mspace, chunks);
 }

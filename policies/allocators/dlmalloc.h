@@ -31,6 +31,7 @@ typedef struct {
     hs_chunk victim; // The "designated victim", which small requests are cut from.
     hs_chunk seam;   // Lost between the first segment and the second.
     hs_bins bins;
+    hs_located_list neighbours; // Kept between calls for its memory only.
 } hs_mspace;
 
 static inline uint64_t hs_chunk_bytes_for(uint64_t request_bytes) {
@@ -60,8 +61,10 @@ size_t hs_mspace_allocate_span(hs_mspace *mspace, const hs_span *span, size_t co
 bool hs_mspace_allocate_at(hs_mspace *mspace, hs_place place, uint64_t max_footprint_bytes,
                            uint8_t *slack_bytes);
 
-// Frees chunks, or runs of them, in ascending order. Each `value` is a size in bytes.
-void hs_mspace_free(hs_mspace *mspace, const hs_located *chunks, size_t count);
+void hs_mspace_free(hs_mspace *mspace, hs_chunk chunk);
+// The same for many chunks, or runs of them, in ascending order of address whatever their order in
+// the list. Each `value` is a size in bytes. Empties the list.
+void hs_mspace_free_all(hs_mspace *mspace, hs_located_list *chunks);
 
 void hs_mspace_set_limit(hs_mspace *mspace, uint64_t limit_bytes);
 // Gives the whole pages of the free end back.

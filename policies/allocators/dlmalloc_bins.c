@@ -1,9 +1,7 @@
-// dlmalloc's free chunks: a ring for each size, a bitmap over the rings, and an index of both ends.
+// dlmalloc's free chunks: a list for each size, and a bitmap over the lists.
 #include "policies/allocators/dlmalloc_bins.h"
 
 #include <string.h>
-
-#include "sim/base/arithmetic.h"
 
 static uint64_t list_of(uint64_t bytes) {
     return bytes / HS_CHUNK_ALIGNMENT_BYTES;
@@ -15,7 +13,7 @@ static uint64_t end_key(uint64_t end_offset_bytes) {
 }
 
 static uint64_t bytes_of(const hs_bins *bins, hs_chunk_id id) {
-    return bins->chunks.items[id].chunk.bytes;
+    return bins->chunks.items[id].bytes;
 }
 
 static size_t count_unlisted_below(const hs_bins *bins, uint64_t bytes) {
@@ -46,39 +44,38 @@ static void remove_unlisted(hs_bins *bins, hs_chunk_id id) {
     memmove(slot, slot + 1, (--bins->unlisted.count - at) * sizeof *slot);
 }
 
-static void add_listed(hs_bins *bins, hs_chunk_id id) {
+static void add_listed(hs_bins *bins, hs_chunk_id id, uint64_t bytes) {
     hs_binned_chunk *chunks = bins->chunks.items;
-    uint64_t bytes = chunks[id].chunk.bytes, list = list_of(bytes);
-    hs_chunk_id head = bins->heads[list];
-    if (!head) {
-        bins->heads[list] = chunks[id].previous = chunks[id].next = id;
-        bins->has_size[list / 64] |= hs_bit(list % 64);
-        bins->has_sizes |= hs_bit(list / 64);
-        return;
+    uint64_t size = list_of(bytes);
+    hs_chunk_list *list = &bins->lists[size];
+    if (bytes < HS_SMALL_CHUNK_LIMIT_BYTES) {
+        chunks[id].next = list->head;
+        chunks[list->head].previous = id;
+        list->head = id;
+    } else {
+        chunks[id].previous = list->tail;
+        *(list->head ? &chunks[list->tail].next : &list->head) = id;
+        list->tail = id;
     }
-    chunks[id].next = head;
-    chunks[id].previous = chunks[head].previous;
-    chunks[chunks[head].previous].next = id;
-    chunks[head].previous = id;
-    if (bytes < HS_SMALL_CHUNK_LIMIT_BYTES)
-        bins->heads[list] = id;
+    bins->has_size[size / 64] |= hs_bit(size % 64);
+    bins->has_sizes |= hs_bit(size / 64);
 }
 
 static void remove_listed(hs_bins *bins, hs_chunk_id id) {
-    hs_binned_chunk *chunks = bins->chunks.items;
-    uint64_t list = list_of(chunks[id].chunk.bytes);
-    hs_chunk_id previous = chunks[id].previous, next = chunks[id].next;
-    if (next == id) {
-        bins->heads[list] = 0;
-        bins->has_size[list / 64] &= ~hs_bit(list % 64);
-        if (!bins->has_size[list / 64])
-            bins->has_sizes &= ~hs_bit(list / 64);
+    hs_binned_chunk *chunks = bins->chunks.items, chunk = chunks[id];
+    uint64_t size = list_of(chunk.bytes);
+    hs_chunk_list *list = &bins->lists[size];
+    if (list->head != id) {
+        chunks[chunk.previous].next = chunk.next;
+        *(chunk.next ? &chunks[chunk.next].previous : &list->tail) = chunk.previous;
         return;
     }
-    chunks[previous].next = next;
-    chunks[next].previous = previous;
-    if (bins->heads[list] == id)
-        bins->heads[list] = next;
+    list->head = chunk.next;
+    if (!list->head) {
+        bins->has_size[size / 64] &= ~hs_bit(size % 64);
+        if (!bins->has_size[size / 64])
+            bins->has_sizes &= ~hs_bit(size / 64);
+    }
 }
 
 static hs_chunk_id new_record(hs_bins *bins) {
@@ -92,36 +89,39 @@ static hs_chunk_id new_record(hs_bins *bins) {
     return id;
 }
 
+static void add_to_index(hs_bins *bins, hs_chunk_id id) {
+    hs_binned_chunk chunk = bins->chunks.items[id];
+    hs_idmap_put(&bins->by_end, chunk.offset_bytes, id);
+    hs_idmap_put(&bins->by_end, end_key(chunk.offset_bytes + chunk.bytes), id);
+}
+
 void hs_bins_put(hs_bins *bins, hs_chunk chunk) {
     hs_chunk_id id = new_record(bins);
-    hs_binned_chunk *record = &bins->chunks.items[id];
-    record->chunk = chunk;
-    if (!record->awaits_index)
-        hs_array_push(&bins->unindexed, id);
-    record->awaits_index = true;
+    bins->chunks.items[id] = (hs_binned_chunk){.offset_bytes = (uint32_t)chunk.offset_bytes,
+                                               .bytes = (uint32_t)chunk.bytes};
+    bins->bytes += chunk.bytes;
     if (list_of(chunk.bytes) < HS_LISTED_SIZES)
-        add_listed(bins, id);
+        add_listed(bins, id, chunk.bytes);
     else
         add_unlisted(bins, id);
-    bins->bytes += chunk.bytes;
+    if (bins->is_indexed)
+        add_to_index(bins, id);
 }
 
 hs_chunk hs_bins_take(hs_bins *bins, hs_chunk_id id) {
     hs_binned_chunk *record = &bins->chunks.items[id];
-    hs_chunk chunk = record->chunk;
+    hs_chunk chunk = {record->offset_bytes, record->bytes};
     if (list_of(chunk.bytes) < HS_LISTED_SIZES)
         remove_listed(bins, id);
     else
         remove_unlisted(bins, id);
-    if (record->is_indexed) {
-        hs_idmap_remove(&bins->by_end, chunk.offset_bytes);
-        hs_idmap_remove(&bins->by_end, end_key(chunk.offset_bytes + chunk.bytes));
-        record->is_indexed = false;
-    }
-    record->chunk.bytes = 0;
-    record->next = bins->first_spare;
+    *record = (hs_binned_chunk){.next = bins->first_spare};
     bins->first_spare = id;
     bins->bytes -= chunk.bytes;
+    if (bins->is_indexed) {
+        hs_idmap_remove(&bins->by_end, chunk.offset_bytes);
+        hs_idmap_remove(&bins->by_end, end_key(chunk.offset_bytes + chunk.bytes));
+    }
     return chunk;
 }
 
@@ -130,11 +130,11 @@ hs_chunk_id hs_bins_best_fit(const hs_bins *bins, uint64_t bytes) {
     if (list < HS_LISTED_SIZES) {
         uint64_t near = bins->has_size[list / 64] >> list % 64;
         if (near)
-            return bins->heads[list + hs_lowest_bit(near)];
+            return bins->lists[list + hs_lowest_bit(near)].head;
         uint64_t later_words = bins->has_sizes & ~hs_bits_below(list / 64 + 1);
         if (later_words) {
             unsigned word = hs_lowest_bit(later_words);
-            return bins->heads[word * 64 + hs_lowest_bit(bins->has_size[word])];
+            return bins->lists[word * 64 + hs_lowest_bit(bins->has_size[word])].head;
         }
     }
     size_t at = count_unlisted_below(bins, bytes);
@@ -150,37 +150,38 @@ uint64_t hs_bins_largest_bytes(const hs_bins *bins) {
     return (word * 64 + hs_highest_bit(bins->has_size[word])) * HS_CHUNK_ALIGNMENT_BYTES;
 }
 
-void hs_bins_index(hs_bins *bins) {
-    for (size_t i = 0; i < bins->unindexed.count; i++) {
-        hs_chunk_id id = bins->unindexed.items[i];
-        hs_binned_chunk *record = &bins->chunks.items[id];
-        hs_chunk chunk = record->chunk;
-        record->awaits_index = false;
-        record->is_indexed = chunk.bytes > 0;
-        if (record->is_indexed) {
-            hs_idmap_put(&bins->by_end, chunk.offset_bytes, id);
-            hs_idmap_put(&bins->by_end, end_key(chunk.offset_bytes + chunk.bytes), id);
-        }
+static hs_located located(const hs_bins *bins, uint64_t id) {
+    hs_binned_chunk chunk = bins->chunks.items[id];
+    return (hs_located){chunk.offset_bytes, id << HS_CHUNK_ID_SHIFT | chunk.bytes};
+}
+
+void hs_bins_list_all(const hs_bins *bins, hs_located_list *list) {
+    hs_array_reserve(list, list->count + bins->chunks.count);
+    size_t count = list->count;
+    // Spare records are written too, and then overwritten: that is quicker than a branch.
+    for (uint64_t id = 1, left_bytes = bins->bytes; left_bytes > 0; id++) {
+        list->items[count] = located(bins, id);
+        count += bins->chunks.items[id].bytes > 0;
+        left_bytes -= bins->chunks.items[id].bytes;
     }
-    bins->unindexed.count = 0;
+    list->count = count;
 }
 
-static hs_chunk_id look_up(const hs_bins *bins, uint64_t key) {
-    uint64_t id = hs_idmap_get(&bins->by_end, key);
-    return id == HS_ABSENT ? 0 : (hs_chunk_id)id;
-}
-
-hs_chunk_id hs_bins_starting_at(const hs_bins *bins, uint64_t offset_bytes) {
-    return look_up(bins, offset_bytes);
-}
-
-hs_chunk_id hs_bins_ending_at(const hs_bins *bins, uint64_t offset_bytes) {
-    return look_up(bins, end_key(offset_bytes));
+void hs_bins_list_neighbours(hs_bins *bins, hs_chunk chunk, hs_located_list *list) {
+    for (hs_chunk_id id = 1; !bins->is_indexed && id < bins->chunks.count; id++)
+        if (bytes_of(bins, id))
+            add_to_index(bins, id);
+    bins->is_indexed = true;
+    const uint64_t keys[] = {end_key(chunk.offset_bytes), chunk.offset_bytes + chunk.bytes};
+    for (size_t i = 0; i < HS_LENGTH(keys); i++) {
+        uint64_t id = hs_idmap_get(&bins->by_end, keys[i]);
+        if (id != HS_ABSENT)
+            hs_array_push(list, located(bins, id));
+    }
 }
 
 void hs_bins_free(hs_bins *bins) {
     hs_array_free(&bins->chunks);
     hs_array_free(&bins->unlisted);
-    hs_array_free(&bins->unindexed);
     hs_idmap_free(&bins->by_end);
 }

@@ -1,11 +1,12 @@
-// dlmalloc's free chunks, found by size or by either end.
+// dlmalloc's free chunks, by size.
 //
 // The real allocator keeps large chunks in tries, but their shape never decides anything: it takes
 // the smallest chunk that fits, and among equals the newest small one or the oldest large one. So
 // one list for each size does here.
 #pragma once
 
-#include "sim/base/array.h"
+#include "policies/allocators/sort.h"
+#include "sim/base/arithmetic.h"
 #include "sim/base/idmap.h"
 
 enum {
@@ -22,10 +23,14 @@ typedef struct {
 } hs_chunk;
 
 typedef struct {
-    hs_chunk chunk;             // Of 0 bytes in a spare record.
-    hs_chunk_id previous, next; // In the ring of its size. `next` also links spare records.
-    bool is_indexed, awaits_index;
+    uint32_t offset_bytes, bytes;
+    hs_chunk_id previous; // Not kept up at the head of a list.
+    hs_chunk_id next;     // Also links the spare records.
 } hs_binned_chunk;
+
+typedef struct {
+    hs_chunk_id head, tail; // The tail is kept up only in lists of large chunks.
+} hs_chunk_list;
 
 // Zeroed bins are empty.
 typedef struct {
@@ -33,14 +38,13 @@ typedef struct {
     HS_ARRAY(hs_binned_chunk) chunks;
     hs_chunk_id first_spare;
 
-    hs_chunk_id heads[HS_LISTED_SIZES];
+    hs_chunk_list lists[HS_LISTED_SIZES];
     uint64_t has_size[HS_LISTED_SIZES / 64]; // A bit for each list that is not empty.
     uint64_t has_sizes;                      // A bit for each of those words that is not 0.
     HS_ARRAY(hs_chunk_id) unlisted;          // By size, then oldest first.
 
-    // Most chunks are used up before the next sweep, so they are indexed only when it comes.
+    bool is_indexed;
     hs_idmap by_end;
-    HS_ARRAY(hs_chunk_id) unindexed;
 } hs_bins;
 
 void hs_bins_put(hs_bins *bins, hs_chunk chunk);
@@ -52,14 +56,17 @@ uint64_t hs_bins_largest_bytes(const hs_bins *bins);
 
 // A small chunk of `bytes` or of the next size up, which is too close to split.
 static inline hs_chunk_id hs_bins_close_fit(const hs_bins *bins, uint64_t bytes) {
-    uint64_t list = bytes / HS_CHUNK_ALIGNMENT_BYTES;
-    uint32_t small_sizes = (uint32_t)bins->has_size[0] >> list;
-    return small_sizes & 3 ? bins->heads[list + (~small_sizes & 1)] : 0;
+    uint64_t size = bytes / HS_CHUNK_ALIGNMENT_BYTES;
+    uint32_t small_sizes = (uint32_t)bins->has_size[0] >> size;
+    return small_sizes & 3 ? bins->lists[size + (~small_sizes & 1)].head : 0;
 }
 
-// The two searches see only the chunks that were there at the last hs_bins_index.
-void hs_bins_index(hs_bins *bins);
-hs_chunk_id hs_bins_starting_at(const hs_bins *bins, uint64_t offset_bytes);
-hs_chunk_id hs_bins_ending_at(const hs_bins *bins, uint64_t offset_bytes);
+// In a list by address, the `value` of a chunk is its size, with its id above if it is in a bin.
+enum { HS_CHUNK_ID_SHIFT = 32 };
+
+// Appends every chunk.
+void hs_bins_list_all(const hs_bins *bins, hs_located_list *list);
+// Appends the chunks that touch `chunk`. From the first call on, the bins keep an index for this.
+void hs_bins_list_neighbours(hs_bins *bins, hs_chunk chunk, hs_located_list *list);
 
 void hs_bins_free(hs_bins *bins);

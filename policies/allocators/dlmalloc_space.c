@@ -64,10 +64,8 @@ bool hs_dlmalloc_space_adopt(hs_dlmalloc_space *space, const hs_request *request
 
 void hs_dlmalloc_space_release(hs_dlmalloc_space *space, hs_object object) {
     hs_place place;
-    if (!hs_ledger_remove(&space->ledger, object, &place))
-        return;
-    hs_chunk chunk = hs_chunk_of(place);
-    hs_mspace_free(&space->mspace, &(hs_located){chunk.offset_bytes, chunk.bytes}, 1);
+    if (hs_ledger_remove(&space->ledger, object, &place))
+        hs_mspace_free(&space->mspace, hs_chunk_of(place));
 }
 
 // Objects born together mostly lie together, so joining them first leaves far less to sort.
@@ -91,7 +89,6 @@ static void gather_dead(hs_dlmalloc_space *space, const hs_world *world, hs_soft
                         uint64_t other_bytes) {
     hs_ledger_sweeper sweeper = {
         .rule = rule, .only_recent = true, .reclaim = gather_runs, .context = &space->dead_runs};
-    space->dead_runs.count = 0;
     hs_ledger_sweep(&space->ledger, world, sweeper);
     // A heap that thrashes collects again before any older object has died.
     sweeper.only_recent = false;
@@ -112,8 +109,7 @@ void hs_dlmalloc_space_sweep(hs_dlmalloc_space *space, const hs_world *world, hs
     // Every batch ends with the trim check, and only the last can change the free end.
     if (dead_count > SWEEP_BATCH_OBJECTS)
         hs_mspace_trim_if_due(&space->mspace);
-    hs_sort_by_offset(&space->dead_runs);
-    hs_mspace_free(&space->mspace, space->dead_runs.items, space->dead_runs.count);
+    hs_mspace_free_all(&space->mspace, &space->dead_runs);
     hs_mspace_trim_if_due(&space->mspace);
 }
 

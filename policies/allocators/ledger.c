@@ -60,7 +60,8 @@ static size_t end_of(const hs_ledger_row *row) {
     return row->first_entry + hs_bit_count(row->members);
 }
 
-static uint64_t live_members(const hs_ledger_row *row, const hs_world *world, hs_soft_rule rule) {
+static inline uint64_t live_members(const hs_ledger_row *row, const hs_world *world,
+                                    hs_soft_rule rule) {
     if (!hs_is_cohort_member(row->first))
         return row->members & hs_live_members(world, row->first / HS_GROUP_OBJECTS, rule);
     // The oldest members of a cohort die first.

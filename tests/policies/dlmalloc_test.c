@@ -27,22 +27,18 @@ static void replay_allocation(recording *run, char **words) {
     run->failures += !is_placed;
 }
 
-static void free_batch(recording *run) {
-    hs_mspace_free(&run->mspace, run->batch.items, run->batch.count);
-    run->batch.count = 0;
-}
-
 static void replay_line(recording *run, char *words) {
     char operation = *strsep(&words, " ");
     if (operation == 'a') {
         replay_allocation(run, &words);
     } else if (operation == 'f') {
         hs_chunk chunk = hs_chunk_of(run->places.items[next_number(&words)]);
-        hs_array_push(&run->batch, (hs_located){chunk.offset_bytes, chunk.bytes});
-        if (!run->frees_in_batches)
-            free_batch(run);
+        if (run->frees_in_batches)
+            hs_array_push(&run->batch, (hs_located){chunk.offset_bytes, chunk.bytes});
+        else
+            hs_mspace_free(&run->mspace, chunk);
     } else if (operation == 'b') {
-        free_batch(run);
+        hs_mspace_free_all(&run->mspace, &run->batch);
         hs_mspace_trim_if_due(&run->mspace);
     } else if (operation == 'l') {
         hs_mspace_set_limit(&run->mspace, next_number(&words));
@@ -182,9 +178,9 @@ static void sweep_both(hs_mspace *mspace, twin *naive, hs_located_list *held, hs
     }
     held->count = kept;
     hs_sort_by_offset(&dead);
-    hs_mspace_free(mspace, dead.items, dead.count);
     for (size_t i = 0; i < dead.count; i++)
         twin_free(naive, (hs_chunk){dead.items[i].offset_bytes, dead.items[i].value});
+    hs_mspace_free_all(mspace, &dead);
     hs_array_free(&dead);
 }
 
