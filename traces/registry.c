@@ -7,12 +7,7 @@
 #pragma weak hs_hprof_sites_format
 #pragma weak hs_aprof_format
 #pragma weak hs_android_alloc_format
-#pragma weak hs_openj9_log_format
 #pragma weak hs_csv_format
-#pragma weak hs_jstat_format
-#pragma weak hs_unified_log_format
-#pragma weak hs_legacy_log_format
-#pragma weak hs_logcat_format
 #pragma weak hs_gctrace_format
 #pragma weak hs_garcosim_format
 #pragma weak hs_et1_format

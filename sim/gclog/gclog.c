@@ -1,0 +1,155 @@
+#include "sim/gclog/gclog.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "sim/base/arithmetic.h"
+#include "sim/base/memory.h"
+
+const char *const hs_collection_kind_names[HS_COLLECTION_KIND_COUNT] = {"young", "mixed", "full",
+                                                                        "cycle"};
+
+hs_gclog hs_gclog_start(void) {
+    return (hs_gclog){.exit_seconds = NAN,
+                      .exit_used_bytes = HS_UNKNOWN,
+                      .resolution_bytes = HS_KIB,
+                      .process.id = HS_UNKNOWN};
+}
+
+void hs_gclog_free(hs_gclog *log) {
+    hs_array_free(&log->entries);
+    hs_array_free(&log->pauses);
+    hs_array_free(&log->failures);
+    hs_array_free(&log->processes);
+    hs_notes_free(&log->unparsed_examples);
+    hs_notes_free(&log->warnings);
+    hs_names_free(&log->texts);
+}
+
+static bool is_same_text(const char *kept, const char *text, size_t length) {
+    return kept && strncmp(kept, text, length) == 0 && strlen(kept) == length;
+}
+
+const char *hs_gclog_keep_text(hs_gclog *log, const char *text, size_t length) {
+    // Most collections have the cause of the one before.
+    const char *last = log->entries.count ? hs_array_last(&log->entries)->collection.cause : NULL;
+    if (is_same_text(last, text, length))
+        return last;
+    char *copy = hs_copy_substring(text, length);
+    uint32_t index = hs_names_intern(&log->texts, copy);
+    free(copy);
+    return log->texts.names.items[index];
+}
+
+hs_log_entry hs_log_entry_of(hs_collection_kind kind) {
+    const hs_occupancy unknown = {HS_UNKNOWN, HS_UNKNOWN, HS_UNKNOWN};
+    return (hs_log_entry){.collection = {.kind = kind,
+                                         .cause = "",
+                                         .heap = unknown,
+                                         .young = unknown,
+                                         .old = unknown,
+                                         .live_bytes = HS_UNKNOWN,
+                                         .seconds = NAN,
+                                         .pause_seconds = NAN,
+                                         .total_seconds = NAN},
+                          .count = 1,
+                          .request_bytes = HS_UNKNOWN,
+                          .large_object_bytes = HS_UNKNOWN,
+                          .external_bytes = HS_UNKNOWN,
+                          .metaspace_bytes = HS_UNKNOWN,
+                          .free_bytes = HS_UNKNOWN,
+                          .largest_free_bytes = HS_UNKNOWN};
+}
+
+void hs_gclog_add_pause(hs_gclog *log, hs_collection_kind kind, double seconds,
+                        double pause_seconds) {
+    hs_array_push(&log->pauses, (hs_log_pause){seconds, pause_seconds, kind, 1});
+}
+
+void hs_gclog_add_paused(hs_gclog *log, const hs_log_entry *entry) {
+    const hs_collection *collection = &entry->collection;
+    hs_array_push(&log->entries, *entry);
+    if (isnan(collection->pause_seconds))
+        return;
+    hs_array_last(&log->entries)->collection.total_seconds = collection->pause_seconds;
+    hs_array_push(&log->pauses, (hs_log_pause){collection->seconds, collection->pause_seconds,
+                                               collection->kind, entry->count});
+}
+
+bool hs_entry_has_level(const hs_log_entry *entry) {
+    return hs_is_known(entry->collection.heap.after_bytes) &&
+           (entry->collection.kind != HS_COLLECTION_CYCLE || entry->marks & HS_MARK_WHOLE_CYCLE);
+}
+
+double hs_entry_end_seconds(const hs_log_entry *entry) {
+    const hs_collection *collection = &entry->collection;
+    return collection->seconds + (isnan(collection->total_seconds) ? 0 : collection->total_seconds);
+}
+
+uint64_t hs_entry_promoted_bytes(const hs_log_entry *entry) {
+    const hs_occupancy *old = &entry->collection.old;
+    if (entry->collection.kind != HS_COLLECTION_YOUNG || !hs_is_known(old->before_bytes) ||
+        !hs_is_known(old->after_bytes))
+        return HS_UNKNOWN;
+    return hs_minus(old->after_bytes, old->before_bytes);
+}
+
+// What the last collection left, from which the next one shows what was allocated.
+typedef struct {
+    uint64_t heap_bytes;
+    uint64_t young_bytes;
+    bool has_cycle_run;
+} remains;
+
+static uint64_t freed_bytes(const hs_occupancy *space) {
+    return hs_is_known(space->before_bytes) ? hs_minus(space->before_bytes, space->after_bytes) : 0;
+}
+
+// A concurrent sweep hides part of the heap's growth, but none of the young generation's. Where the
+// log leaves that out, what a young collection frees is the next best figure.
+static uint64_t grown_bytes(const hs_collection *collection, const remains *left) {
+    if (!hs_is_known(collection->heap.before_bytes))
+        return 0;
+    uint64_t bytes = hs_minus(collection->heap.before_bytes, left->heap_bytes);
+    if (hs_is_known(collection->young.before_bytes))
+        return hs_max(bytes, hs_minus(collection->young.before_bytes, left->young_bytes));
+    if (left->has_cycle_run && collection->kind == HS_COLLECTION_YOUNG)
+        return hs_max(bytes, freed_bytes(&collection->heap));
+    return bytes;
+}
+
+void hs_gclog_settle(hs_gclog *log) {
+    remains left = {0};
+    uint64_t allocated_bytes = 0;
+    for (size_t i = 0; i < log->entries.count; i++) {
+        hs_log_entry *entry = &log->entries.items[i];
+        hs_collection *collection = &entry->collection;
+        uint64_t fresh_bytes = entry->unseen_bytes;
+        if (entry->marks & HS_MARK_RESTART)
+            left = (remains){0};
+        if (hs_entry_has_level(entry)) {
+            fresh_bytes += grown_bytes(collection, &left);
+            left = (remains){collection->heap.after_bytes, collection->young.after_bytes, false};
+        } else {
+            left.heap_bytes = hs_minus(left.heap_bytes, freed_bytes(&collection->heap));
+            left.has_cycle_run = true;
+        }
+        // Saturates, so that absurd sizes cannot make the total run backwards.
+        allocated_bytes += hs_min(fresh_bytes, UINT64_MAX / 2 - allocated_bytes);
+        collection->index = i;
+        collection->allocated_bytes = allocated_bytes;
+    }
+}
+
+size_t hs_gclog_last_run(const hs_gclog *log) {
+    for (size_t i = log->entries.count; i-- > 0;)
+        if (log->entries.items[i].marks & HS_MARK_RESTART)
+            return i;
+    return 0;
+}
+
+uint64_t hs_gclog_fresh_bytes(const hs_gclog *log, size_t index) {
+    const hs_log_entry *entries = log->entries.items;
+    return entries[index].collection.allocated_bytes -
+           (index ? entries[index - 1].collection.allocated_bytes : 0);
+}

@@ -1,0 +1,250 @@
+// The tables of `jstat -gc`, `-gcutil` and `-gccause`, also after a trip through a spreadsheet.
+// A row is a sample of counters. The collections between two rows become one entry of each kind.
+#include <math.h>
+#include <strings.h>
+
+#include "sim/base/arithmetic.h"
+#include "sim/base/memory.h"
+#include "traces/logs/dialect.h"
+#include "traces/logs/scan.h"
+#include "traces/registry.h"
+
+// clang-format off
+typedef enum {
+    TIMESTAMP, S0C, S1C, S0U, S1U, EC, EU, OC, OU, MU, PU, OLD_PERCENT,
+    YGC, YGCT, FGC, FGCT, CGC, CGCT, COLUMN_COUNT
+} column;
+
+static const char *const COLUMN_NAMES[COLUMN_COUNT] = {
+    "Timestamp", "S0C", "S1C", "S0U", "S1U", "EC", "EU", "OC", "OU", "MU", "PU", "O",
+    "YGC", "YGCT", "FGC", "FGCT", "CGC", "CGCT"};
+// clang-format on
+
+static const struct {
+    hs_collection_kind kind;
+    column count, seconds;
+} COUNTERS[] = {{HS_COLLECTION_YOUNG, YGC, YGCT},
+                {HS_COLLECTION_CYCLE, CGC, CGCT},
+                {HS_COLLECTION_FULL, FGC, FGCT}};
+
+enum { MAX_CELLS = 48 };
+
+typedef struct {
+    double values[COLUMN_COUNT]; // 0 for a column that the table lacks.
+    double seconds;
+} sample;
+
+typedef struct {
+    const char *start;
+    size_t length;
+} cell;
+
+typedef struct {
+    hs_log_reading *reading;
+    char separator; // A blank for any run of blanks.
+    size_t cell_count;
+    size_t positions[COLUMN_COUNT]; // MAX_CELLS for a column that the table lacks.
+    size_t sample_count;
+    sample last;
+    double timed_seconds[HS_LENGTH(COUNTERS)]; // Of each counter, how much is in entries so far.
+} jstat_reader;
+
+static size_t split(const char *at, char separator, cell cells[MAX_CELLS]) {
+    const char ends[] = {separator, separator == ' ' ? '\t' : '\0', '\0'};
+    size_t count = 0;
+    for (hs_scan_blanks(&at); *at && count < MAX_CELLS; hs_scan_blanks(&at)) {
+        bool is_quoted = hs_scan_word(&at, "\"");
+        cell found = {at, strcspn(at, is_quoted ? "\"" : ends)};
+        at += found.length;
+        at += strcspn(at, ends);
+        at += *at != '\0';
+        while (found.length && found.start[found.length - 1] == ' ')
+            found.length--;
+        cells[count++] = found;
+    }
+    return count;
+}
+
+static bool has_column(const jstat_reader *reader, column wanted) {
+    return reader->positions[wanted] != MAX_CELLS;
+}
+
+static void take_header(jstat_reader *reader, const char *line) {
+    if (!strcasestr(line, "YGCT"))
+        return;
+    const char *separator = strpbrk(line, ";,|");
+    cell cells[MAX_CELLS];
+    reader->separator = (char)(separator ? *separator : ' ');
+    size_t count = split(line, reader->separator, cells);
+    for (column c = 0; c < COLUMN_COUNT; c++) {
+        reader->positions[c] = MAX_CELLS;
+        for (size_t i = 0; i < count; i++)
+            if (cells[i].length == strlen(COLUMN_NAMES[c]) &&
+                strncasecmp(cells[i].start, COLUMN_NAMES[c], cells[i].length) == 0)
+                reader->positions[c] = i;
+    }
+    // The causes of -gccause have blanks in them, so a row has more words than the header.
+    reader->cell_count = strcasestr(line, "LGCC") ? 0 : count;
+    reader->reading->log->is_relative = !has_column(reader, OC);
+}
+
+static bool parse_cell(cell text, double *value) {
+    char number[32] = {0};
+    if (text.length == 1 && *text.start == '-')
+        return true;
+    // A copy, because the separator after the cell may be a comma.
+    const char *at = memcpy(number, text.start, hs_min(text.length, sizeof number - 1));
+    return hs_scan_real(&at, value) && !*at && *value < 0x1p40;
+}
+
+static bool parse_row(const jstat_reader *reader, const char *line, sample *row) {
+    cell cells[MAX_CELLS];
+    size_t count = split(line, reader->separator, cells);
+    if (reader->cell_count && count != reader->cell_count)
+        return false;
+    for (column c = 0; c < COLUMN_COUNT; c++)
+        if (has_column(reader, c) && (reader->positions[c] >= count ||
+                                      !parse_cell(cells[reader->positions[c]], &row->values[c])))
+            return false;
+    return true;
+}
+
+static uint64_t bytes_in(const sample *row, column size) {
+    return (uint64_t)(row->values[size] * 1024);
+}
+
+static uint64_t survivor_bytes(const sample *row) {
+    return bytes_in(row, S0U) + bytes_in(row, S1U);
+}
+
+// What eden holds at a sample came after the last collection, so it is left out of what that left.
+static void set_sizes(const sample *before, const sample *after, hs_log_entry *entry) {
+    hs_collection *collection = &entry->collection;
+    uint64_t eden_bytes = bytes_in(before, EC);
+    collection->young =
+        (hs_occupancy){eden_bytes + survivor_bytes(before), survivor_bytes(after),
+                       bytes_in(after, EC) + hs_max(bytes_in(after, S0C), bytes_in(after, S1C))};
+    collection->old =
+        (hs_occupancy){bytes_in(before, OU), bytes_in(after, OU), bytes_in(after, OC)};
+    // Once the old generation is full, part of eden is live too.
+    if (collection->kind == HS_COLLECTION_FULL && after->values[OU] > 0.99 * after->values[OC])
+        collection->young.after_bytes += bytes_in(after, EU);
+    collection->heap =
+        (hs_occupancy){collection->young.before_bytes + collection->old.before_bytes,
+                       collection->young.after_bytes + collection->old.after_bytes,
+                       collection->young.capacity_bytes + collection->old.capacity_bytes};
+    entry->metaspace_bytes = bytes_in(after, MU) + bytes_in(after, PU);
+    if (collection->kind == HS_COLLECTION_YOUNG)
+        entry->unseen_bytes =
+            (uint64_t)fmin((double)eden_bytes * (entry->count - 1), (double)hs_bit(50));
+}
+
+static void set_shares(const sample *before, const sample *after, hs_collection *collection) {
+    const double per_percent = (double)HS_NOMINAL_CAPACITY / 100;
+    collection->heap = collection->old = (hs_occupancy){
+        (uint64_t)(fmin(before->values[OLD_PERCENT], 100) * per_percent),
+        (uint64_t)(fmin(after->values[OLD_PERCENT], 100) * per_percent), HS_NOMINAL_CAPACITY};
+}
+
+static void add_collections(jstat_reader *reader, const sample *row) {
+    const sample *last = &reader->last;
+    bool has_full = row->values[FGC] > last->values[FGC];
+    for (size_t i = 0; i < HS_LENGTH(COUNTERS); i++) {
+        double count = row->values[COUNTERS[i].count] - last->values[COUNTERS[i].count];
+        if (count < 1)
+            continue;
+        hs_log_entry entry = hs_log_entry_of(COUNTERS[i].kind);
+        hs_collection *collection = &entry.collection;
+        entry.count = (uint32_t)fmin(count, UINT32_MAX);
+        collection->pause_seconds =
+            fmax(row->values[COUNTERS[i].seconds] - reader->timed_seconds[i], 0);
+        reader->timed_seconds[i] = row->values[COUNTERS[i].seconds];
+        collection->seconds =
+            row->seconds - fmin(collection->pause_seconds, row->seconds - last->seconds);
+        // The sample shows only what the last collection left; a full one is taken to be that.
+        const sample *after = has_full && collection->kind != HS_COLLECTION_FULL ? last : row;
+        if (collection->kind == HS_COLLECTION_CYCLE)
+            collection->cause = "Concurrent";
+        else if (reader->reading->log->is_relative)
+            set_shares(last, after, collection);
+        else
+            set_sizes(last, after, &entry);
+        if (hs_entry_has_level(&entry) &&
+            collection->old.after_bytes < collection->old.before_bytes)
+            entry.marks |= HS_MARK_AFTER_CYCLE;
+        hs_log_add(reader->reading, &entry);
+    }
+}
+
+// The counters of a run's first row tell of collections that were not watched.
+static void add_backlog(jstat_reader *reader, const sample *row) {
+    for (size_t i = 0; i < HS_LENGTH(COUNTERS); i++) {
+        hs_log_backlog *backlog = &reader->reading->log->backlog[COUNTERS[i].kind];
+        backlog->count += (uint64_t)row->values[COUNTERS[i].count];
+        backlog->pause_seconds += row->values[COUNTERS[i].seconds];
+        reader->timed_seconds[i] = row->values[COUNTERS[i].seconds];
+    }
+}
+
+static void take_sample(jstat_reader *reader, sample *row) {
+    bool is_new_run = row->values[YGC] < reader->last.values[YGC];
+    if (is_new_run)
+        hs_log_restart(reader->reading);
+    row->seconds = hs_log_uptime(reader->reading,
+                                 has_column(reader, TIMESTAMP) ? row->values[TIMESTAMP] : NAN);
+    if (reader->sample_count++ == 0 || is_new_run)
+        add_backlog(reader, row);
+    else
+        add_collections(reader, row);
+    reader->reading->log->setup.eden_bytes = bytes_in(row, EC);
+    reader->last = *row;
+}
+
+static void take_line(void *context, const char *line, size_t length) {
+    (void)length;
+    jstat_reader *reader = context;
+    const char *first = line + strspn(line, " \t,;|\"-");
+    sample row = {0};
+    if (!hs_is_digit(*first))
+        take_header(reader, line);
+    else if (reader->separator && parse_row(reader, line, &row))
+        take_sample(reader, &row);
+    else if (reader->separator)
+        hs_log_not_understood(reader->reading, line);
+}
+
+static void *start(hs_log_reading *reading) {
+    jstat_reader *reader = hs_alloc(1, sizeof *reader);
+    reader->reading = reading;
+    reading->log->setup.runtime = HS_RUNTIME_HOTSPOT;
+    reading->log->is_sampled = true;
+    return reader;
+}
+
+static bool finish(void *context, hs_error *error) {
+    jstat_reader reader = *(jstat_reader *)context;
+    const hs_gclog *log = reader.reading->log;
+    free(context);
+    if (!reader.separator || !has_column(&reader, YGC) || !has_column(&reader, FGC) ||
+        !(has_column(&reader, OU) || has_column(&reader, OLD_PERCENT)))
+        return hs_fail(error, "the header of `jstat -gc` or `jstat -gcutil` is missing");
+    if (!reader.sample_count && log->unparsed_lines)
+        return hs_fail(error, "no row has a plain number under each name of the header, as in %s",
+                       log->unparsed_examples.items[0]);
+    return true;
+}
+
+static bool recognises(hs_bytes head) {
+    return hs_log_head_matches(head, "(?im)^(?=.{0,400}\\bYGCT\\b)(?=.{0,400}\\bFGC\\b)");
+}
+
+const hs_format hs_jstat_format = {
+    .name = "jstat",
+    .summary = "the output of jstat -gc or -gcutil",
+    .family = HS_FAMILY_LOG,
+    .reads_series = true,
+    .recognises = recognises,
+    .read = hs_log_read_stream,
+};
+
+const hs_log_dialect hs_jstat_dialect = {&hs_jstat_format, start, take_line, finish};

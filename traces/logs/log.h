@@ -1,0 +1,27 @@
+// Reads GC logs of any format into a series of collections.
+#pragma once
+
+#include "sim/gclog/gclog.h"
+#include "traces/format.h"
+
+// Optional. Told after each line that added to the collections; the log is not settled.
+typedef struct {
+    void (*grew)(void *context, hs_gclog *log);
+    void *context;
+} hs_log_watcher;
+
+typedef struct {
+    const hs_format *format; // Of HS_FAMILY_LOG.
+    hs_input *const *inputs; // Unread. The files of a rotated set may come in any order.
+    size_t input_count;
+    const char *process; // A process id or name in a logcat. NULL picks the one in most trouble.
+    hs_log_watcher watcher;
+} hs_log_request;
+
+// The caller frees the log, after a failure too. A log with no collections is no failure.
+bool hs_log_read(const hs_log_request *request, hs_gclog *log, hs_error *error);
+// The same for files, which stay good as a source if they were opened to be read again.
+bool hs_log_read_files(hs_files *files, hs_gclog *log, hs_error *error);
+
+// The log format that this start of a file is in, or NULL.
+const hs_format *hs_log_format_of(hs_bytes head);

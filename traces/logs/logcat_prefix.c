@@ -1,0 +1,50 @@
+#include "traces/logs/logcat_prefix.h"
+
+#include <math.h>
+
+#include "traces/logs/scan.h"
+
+// A leap year, so that every date exists.
+enum { ASSUMED_YEAR = 2000 };
+
+hs_logcat_prefixes hs_logcat_prefixes_start(void) {
+    return (hs_logcat_prefixes){
+        .process = hs_pattern_compile(
+            "(?|(?:^|\\s)(\\d++)\\s++\\d++\\s[VDIWEFA]\\s" // threadtime, after any uid
+            "|(?:^|\\s)(\\d++)-\\d++[/\\s]"                // Android Studio
+            "|\\(\\s*+(?:\\w++:\\s*+(?=\\d++\\):))?(\\d++)(?::\\s*+\\w++)?\\)" // brief, time,
+                                                                               // thread
+            "|\\s(\\d++):\\s*+\\w++ [VDIWEFA]/)"),                             // long
+        .name =
+            hs_pattern_compile("[/\\s]([a-z]\\w*+(?:\\.\\w++)++(?::\\w++)?)\\s++[VDIWEFA][/:\\s]")};
+}
+
+void hs_logcat_prefixes_free(hs_logcat_prefixes *prefixes) {
+    hs_pattern_free(prefixes->process);
+    hs_pattern_free(prefixes->name);
+}
+
+// A date with or without its year, or the seconds of `-v epoch` and `-v monotonic`.
+static double scan_time(const char **at) {
+    double seconds;
+    *at += strspn(*at, "[ \t");
+    if (hs_scan_date(at, &seconds) || hs_scan_date_in_year(at, ASSUMED_YEAR, &seconds))
+        return seconds;
+    const char *next = *at;
+    if (!hs_scan_real(&next, &seconds) || *next != ' ' || !memchr(*at, '.', (size_t)(next - *at)))
+        return NAN;
+    *at = next;
+    return seconds;
+}
+
+hs_logcat_prefix hs_logcat_prefix_of(hs_logcat_prefixes *prefixes, const char *line,
+                                     size_t length) {
+    const char *at = line;
+    hs_logcat_prefix prefix = {.seconds = scan_time(&at), .process = UINT64_MAX};
+    size_t rest = at < line + length ? (size_t)(line + length - at) : 0;
+    if (hs_pattern_find(prefixes->process, at, rest))
+        prefix.process = hs_pattern_count(prefixes->process, 1);
+    if (memchr(at, '.', rest) && hs_pattern_find(prefixes->name, at, rest))
+        prefix.name = hs_pattern_group(prefixes->name, 1);
+    return prefix;
+}

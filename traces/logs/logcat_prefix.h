@@ -1,0 +1,20 @@
+// What logcat and Android Studio put before a message, in any of their layouts.
+#pragma once
+
+#include "sim/base/pattern.h"
+
+typedef struct {
+    double seconds;   // Since 1970, in an assumed year if the line gives none. NAN without a time.
+    uint64_t process; // UINT64_MAX without one.
+    hs_slice name;    // Of the app, where Studio shows it.
+} hs_logcat_prefix;
+
+typedef struct {
+    hs_pattern *process, *name;
+} hs_logcat_prefixes;
+
+hs_logcat_prefixes hs_logcat_prefixes_start(void);
+void hs_logcat_prefixes_free(hs_logcat_prefixes *prefixes);
+
+// `line` is NUL-terminated, and its message starts `length` bytes in.
+hs_logcat_prefix hs_logcat_prefix_of(hs_logcat_prefixes *prefixes, const char *line, size_t length);

@@ -1,0 +1,505 @@
+// HotSpot's unified logging (-Xlog:gc, JDK 9 and later), with any decorators or none.
+// The details of a collection come first, and the line with its sizes and its pause ends it.
+#include <math.h>
+
+#include "sim/base/arithmetic.h"
+#include "sim/base/memory.h"
+#include "traces/logs/hotspot.h"
+#include "traces/logs/scan.h"
+#include "traces/registry.h"
+
+// G1 counts its generations in regions.
+typedef struct {
+    uint64_t before, after;
+} region_count;
+
+typedef struct {
+    bool is_given;
+    region_count young, old, humongous;
+    uint64_t young_capacity;
+} region_counts;
+
+// A concurrent cycle that has had pauses. ZGC runs a minor one inside a major one.
+typedef struct {
+    uint64_t id;
+    double pause_seconds;
+    uint64_t allocated_bytes;
+} open_cycle;
+
+typedef struct {
+    hs_hotspot_reader hotspot;
+    hs_log_reading *reading;
+    hs_gclog *log;
+    bool has_started;
+
+    const char *line;
+    const char *message; // Where its decorators end.
+    uint64_t id;         // Its number in GC(n).
+
+    hs_log_entry entry; // Details so far.
+    region_counts regions;
+    uint64_t last_id; // Of the last entry.
+    open_cycle major, minor;
+    open_cycle *cycle; // The one that this line belongs to.
+} unified_reader;
+
+// Uptime is preferred. Milliseconds too many for an uptime count from 1970, and nanoseconds may
+// count from anywhere.
+static double line_seconds(unified_reader *reader) {
+    const double longest_uptime_seconds = 1e9;
+    hs_log_clock *clock = &reader->reading->clock;
+    double uptime = NAN, nanosecond_time = NAN, date = NAN, value;
+    for (const char *at = reader->line; (at = memchr(at, '[', (size_t)(reader->message - at)));) {
+        const char *next = ++at;
+        if (!hs_is_digit(*at))
+            continue;
+        if (!hs_scan_duration(&next, &value))
+            hs_scan_date(&next, &date);
+        else if (next[-2] == 'n')
+            nanosecond_time = value;
+        else if (value > longest_uptime_seconds)
+            date = value;
+        else
+            uptime = value;
+    }
+    // A container's runtime puts a time of its own before each line.
+    const char *start = reader->line;
+    if (isnan(uptime) && isnan(date))
+        hs_scan_date(&start, &date);
+    if (isnan(clock->first_date_seconds))
+        clock->first_date_seconds = date;
+    if (!isnan(uptime))
+        return hs_log_uptime(reader->reading, uptime);
+    return hs_log_time_of_day(reader->reading, isnan(date) ? nanosecond_time : date);
+}
+
+// A line is stamped when what it reports has ended.
+static double started(unified_reader *reader, double seconds_ago) {
+    double seconds = line_seconds(reader) - seconds_ago;
+    return seconds < 0 ? 0 : seconds;
+}
+
+// Without gc+init the size of a region shows in how many of them the heap filled.
+static uint64_t region_bytes_of(unified_reader *reader) {
+    const region_counts *regions = &reader->regions;
+    uint64_t count = regions->young.before + regions->old.before + regions->humongous.before;
+    if (reader->log->setup.region_bytes || !count)
+        return reader->log->setup.region_bytes;
+    uint64_t filled_bytes = hs_max(reader->entry.collection.heap.before_bytes / count, HS_MIB);
+    return hs_bit(hs_highest_bit(filled_bytes - 1) + 1);
+}
+
+static void convert_regions(unified_reader *reader) {
+    const region_counts *regions = &reader->regions;
+    hs_collection *collection = &reader->entry.collection;
+    uint64_t region_bytes = reader->log->setup.region_bytes = region_bytes_of(reader);
+    uint64_t young_capacity_bytes = regions->young_capacity * region_bytes;
+    collection->young = (hs_occupancy){regions->young.before * region_bytes,
+                                       regions->young.after * region_bytes, young_capacity_bytes};
+    collection->old =
+        (hs_occupancy){regions->old.before * region_bytes, regions->old.after * region_bytes,
+                       hs_minus(collection->heap.capacity_bytes, young_capacity_bytes)};
+    reader->entry.large_object_bytes = regions->humongous.after * region_bytes;
+}
+
+// The last line counts in MiB, and the lines of the generations in KiB.
+static void refine_sizes(unified_reader *reader) {
+    hs_collection *collection = &reader->entry.collection;
+    const hs_occupancy *young = &collection->young, *old = &collection->old;
+    if (reader->regions.is_given) {
+        convert_regions(reader);
+    } else if (hs_is_known(young->capacity_bytes) && hs_is_known(old->capacity_bytes)) {
+        collection->heap = (hs_occupancy){young->before_bytes + old->before_bytes,
+                                          young->after_bytes + old->after_bytes,
+                                          young->capacity_bytes + old->capacity_bytes};
+        reader->log->resolution_bytes = HS_KIB;
+    }
+}
+
+// A young collection that gave up at once has only the line in MiB, amid entries in KiB. Whatever
+// it found, the full collection after it finds too.
+static void refine_abandoned_young(unified_reader *reader) {
+    hs_collection *last = &hs_array_last(&reader->log->entries)->collection;
+    uint64_t found_bytes = reader->entry.collection.heap.before_bytes;
+    if (last->kind == HS_COLLECTION_YOUNG && !hs_is_known(last->young.after_bytes) &&
+        last->heap.before_bytes == last->heap.after_bytes &&
+        last->heap.after_bytes == hs_round_down(found_bytes, HS_MIB))
+        last->heap.before_bytes = last->heap.after_bytes = found_bytes;
+}
+
+// Up to JDK 12 a full collection is logged inside the young one that needed it, which ends later
+// and shows the result of both.
+static void unnest_young(hs_gclog *log) {
+    hs_log_entry *pair = hs_array_last(&log->entries) - 1;
+    hs_log_entry full = pair[0], young = pair[1];
+    log->nested_pause_seconds += full.collection.pause_seconds;
+    full.collection.heap = young.collection.heap;
+    full.collection.young = young.collection.young;
+    full.collection.old = young.collection.old;
+    young.collection.heap.after_bytes = young.collection.heap.before_bytes;
+    young.collection.young.after_bytes = young.collection.young.before_bytes;
+    young.collection.old.after_bytes = young.collection.old.before_bytes;
+    young.collection.pause_seconds = young.collection.total_seconds =
+        fmax(young.collection.pause_seconds - full.collection.pause_seconds, 0);
+    pair[0] = young;
+    pair[1] = full;
+}
+
+static void end_entry(unified_reader *reader) {
+    hs_gclog *log = reader->log;
+    hs_collection_kind kind = reader->entry.collection.kind;
+    bool encloses_full = kind == HS_COLLECTION_YOUNG && log->entries.count &&
+                         reader->id + 1 == reader->last_id &&
+                         !(reader->reading->next_marks & HS_MARK_RESTART) &&
+                         hs_array_last(&log->entries)->collection.kind == HS_COLLECTION_FULL;
+    refine_sizes(reader);
+    if (kind == HS_COLLECTION_FULL && log->entries.count)
+        refine_abandoned_young(reader);
+    hs_log_add(reader->reading, &reader->entry);
+    if (encloses_full)
+        unnest_young(log);
+    reader->last_id = reader->id;
+    reader->entry = hs_log_entry_of(HS_COLLECTION_YOUNG);
+    reader->regions = (region_counts){0};
+}
+
+// Takes "Young (Normal) (G1 Evacuation Pause) ", up to the sizes or the duration.
+static void scan_title(unified_reader *reader, const char **at) {
+    hs_log_entry *entry = &reader->entry;
+    hs_slice cause = {*at, strcspn(*at, "(0123456789")}, part;
+    bool is_own_cause = hs_starts_with(*at, "Degenerated"); // Its brackets name a phase.
+    *at += cause.length;
+    cause.length -= cause.length && cause.start[cause.length - 1] == ' ';
+    for (; hs_scan_bracketed(at, &part.start, &part.length); hs_scan_blanks(at)) {
+        if (hs_starts_with(part.start, "Mixed"))
+            entry->collection.kind = HS_COLLECTION_MIXED;
+        else if (hs_starts_with(part.start, "Evacuation Failure"))
+            entry->marks |= HS_MARK_EVACUATION_FAILED;
+        else if (!is_own_cause)
+            cause = part;
+    }
+    hs_hotspot_set_cause(&reader->hotspot, entry, cause);
+}
+
+static open_cycle *current_cycle(unified_reader *reader) {
+    if (reader->cycle->id != reader->id)
+        *reader->cycle = (open_cycle){.id = reader->id, .pause_seconds = NAN};
+    return reader->cycle;
+}
+
+// Pauses of ZGC and Shenandoah give no sizes. They are parts of a cycle that is logged later.
+static void add_cycle_pause(unified_reader *reader, double pause_seconds) {
+    open_cycle *cycle = current_cycle(reader);
+    cycle->pause_seconds = fmax(cycle->pause_seconds, 0) + pause_seconds;
+    hs_gclog_add_pause(reader->log,
+                       cycle == &reader->minor ? HS_COLLECTION_YOUNG : HS_COLLECTION_CYCLE,
+                       started(reader, pause_seconds), pause_seconds);
+}
+
+static hs_collection_kind kind_of_pause(const char *title) {
+    if (hs_starts_with(title, "Young") || hs_starts_with(title, "Initial Mark ("))
+        return HS_COLLECTION_YOUNG;
+    if (hs_starts_with(title, "Full"))
+        return HS_COLLECTION_FULL;
+    return hs_starts_with(title, "Mixed") ? HS_COLLECTION_MIXED : HS_COLLECTION_CYCLE;
+}
+
+static bool take_pause(unified_reader *reader, const char *title) {
+    const char *duration = strrchr(title, ' '), *at = title;
+    hs_collection *collection = &reader->entry.collection;
+    bool has_sizes = strchr(title, '>');
+    double pause_seconds;
+    // The line that announces a pause has no figures.
+    if (!duration || !hs_is_digit(*++duration))
+        return !has_sizes;
+    if (!hs_scan_duration(&duration, &pause_seconds) || *duration)
+        return false;
+    if (!has_sizes) {
+        add_cycle_pause(reader, pause_seconds);
+        return true;
+    }
+    collection->kind = kind_of_pause(title);
+    if (hs_starts_with(title, "Degenerated"))
+        reader->entry.marks |= HS_MARK_WHOLE_CYCLE | HS_MARK_CYCLE_OVERTAKEN;
+    scan_title(reader, &at);
+    if (!hs_scan_change(&at, &collection->heap))
+        return false;
+    collection->pause_seconds = pause_seconds;
+    collection->seconds = started(reader, pause_seconds);
+    if (!reader->log->setup.collector && hs_starts_with(collection->cause, "G1 "))
+        reader->log->setup.collector = "G1";
+    end_entry(reader);
+    if (hs_starts_with(title, "Cleanup"))
+        reader->reading->next_marks |= HS_MARK_AFTER_CYCLE;
+    return true;
+}
+
+static void end_cycle(unified_reader *reader, hs_collection_kind kind, double total_seconds) {
+    hs_collection *collection = &reader->entry.collection;
+    const open_cycle *cycle = current_cycle(reader);
+    collection->kind = kind;
+    collection->is_concurrent = true;
+    collection->pause_seconds = NAN;
+    collection->total_seconds = total_seconds;
+    collection->seconds = started(reader, total_seconds);
+    reader->entry.marks |= kind == HS_COLLECTION_CYCLE ? HS_MARK_WHOLE_CYCLE : 0;
+    reader->entry.unseen_bytes = cycle->allocated_bytes;
+    reader->log->dead_wood_share = 0;
+    end_entry(reader);
+    hs_array_last(&reader->log->entries)->collection.pause_seconds = cycle->pause_seconds;
+}
+
+// "Major Collection (Warmup) 8M(12%)->6M(9%) 0.011s"
+static bool take_z_cycle(unified_reader *reader, const char *at, hs_collection_kind kind) {
+    hs_log_setup *setup = &reader->log->setup;
+    hs_occupancy *heap = &reader->entry.collection.heap;
+    double total_seconds = 0;
+    if (!strchr(at, '>'))
+        return true;
+    scan_title(reader, &at);
+    if (!hs_scan_change(&at, heap))
+        return false;
+    hs_scan_blanks(&at);
+    hs_scan_duration(&at, &total_seconds);
+    uint64_t percent;
+    const char *share = strrchr(reader->line, '(') + 1;
+    if (setup->limit_bytes)
+        heap->capacity_bytes = setup->limit_bytes;
+    else if (hs_scan_count(&share, &percent) && percent >= 10)
+        heap->capacity_bytes = heap->after_bytes * 100 / percent;
+    setup->collector = "ZGC";
+    reader->cycle = kind == HS_COLLECTION_YOUNG ? &reader->minor : &reader->major;
+    end_cycle(reader, kind, total_seconds);
+    return true;
+}
+
+// A cycle of Shenandoah frees empty regions after marking, and again after it has evacuated.
+static bool take_shenandoah_cleanup(unified_reader *reader, const char *at) {
+    hs_occupancy heap;
+    at += strcspn(at, "0123456789");
+    if (!hs_scan_change(&at, &heap))
+        return !strchr(at, '>');
+    hs_gclog *log = reader->log;
+    log->setup.collector = "Shenandoah";
+    if (!log->entries.count || reader->last_id != reader->id) {
+        reader->entry.collection.heap = heap;
+        reader->entry.collection.cause = "Concurrent";
+        end_cycle(reader, HS_COLLECTION_CYCLE, 0);
+        return true;
+    }
+    hs_log_entry *entry = hs_array_last(&log->entries);
+    entry->unseen_bytes += hs_minus(heap.before_bytes, entry->collection.heap.after_bytes);
+    entry->collection.heap.after_bytes = heap.after_bytes;
+    entry->collection.pause_seconds = current_cycle(reader)->pause_seconds;
+    entry->collection.total_seconds = line_seconds(reader) - entry->collection.seconds;
+    return true;
+}
+
+// "6->0(27)"
+static bool take_regions(unified_reader *reader, const char *at, region_count *sum) {
+    uint64_t before, after, capacity;
+    if (!hs_scan_count(&at, &before) || !hs_scan_word(&at, "->") || !hs_scan_count(&at, &after) ||
+        before > UINT32_MAX || after > UINT32_MAX)
+        return false;
+    sum->before += before;
+    sum->after += after;
+    if (hs_scan_word(&at, "(") && hs_scan_count(&at, &capacity))
+        reader->regions.young_capacity += after ? after : capacity;
+    reader->regions.is_given = true;
+    return true;
+}
+
+// "DefNew: 13184K(14784K)->1599K(14784K) Eden: 13184K(13184K)->0K(13184K) From: ..."
+static bool take_generation(unified_reader *reader, const char *at, hs_hotspot_area area) {
+    hs_occupancy occupancy;
+    if (!hs_scan_word(&at, ": ") || !hs_scan_change(&at, &occupancy))
+        return !strchr(at, '>');
+    hs_hotspot_set_area(&reader->entry, area, occupancy);
+    if (hs_scan_word(&at, " Eden: ") && hs_scan_change(&at, &occupancy))
+        reader->log->setup.eden_bytes = hs_known_or(occupancy.capacity_bytes, 0);
+    return true;
+}
+
+// The last column of ZGC's table is the end of the cycle.
+static void take_z_allocated(unified_reader *reader, const char *at) {
+    while ((at = strchr(at, ' '))) {
+        hs_scan_blanks(&at);
+        hs_scan_size(&at, &current_cycle(reader)->allocated_bytes);
+    }
+}
+
+static void take_remark(unified_reader *reader, const char *at) {
+    if (hs_starts_with(at, "To-space exhausted"))
+        reader->entry.marks |= HS_MARK_EVACUATION_FAILED;
+    else if (hs_starts_with(at, "Promotion failed"))
+        reader->entry.marks |= HS_MARK_PROMOTION_FAILED;
+    else if (hs_starts_with(at, "Concurrent mode failure"))
+        reader->entry.marks |= HS_MARK_CYCLE_OVERTAKEN;
+    else if (hs_starts_with(at, "Attempting maxim"))
+        reader->entry.marks |= HS_MARK_LAST_RESORT;
+    else if (hs_starts_with(at, "Request concurrent") || hs_starts_with(at, "Attempt heap exp"))
+        hs_hotspot_take_request(at, &reader->entry);
+    else if (!hs_hotspot_take_free_lists(&reader->hotspot, at, &reader->entry))
+        hs_hotspot_take_heap_printout(&reader->hotspot, at);
+}
+
+// What follows "GC(n) ". False if it should have been understood and was not.
+static bool take_collection_line(unified_reader *reader, const char *at) {
+    reader->cycle = hs_scan_word(&at, "y: ") ? &reader->minor : &reader->major;
+    bool is_old_phase = hs_scan_word(&at, "O: ");
+    hs_scan_word(&at, "Y: ");
+    hs_scan_blanks(&at);
+    if (hs_scan_word(&at, "Pause "))
+        return take_pause(reader, at);
+    if (hs_scan_word(&at, "Concurrent cleanup"))
+        return take_shenandoah_cleanup(reader, at);
+    if (hs_starts_with(at, "Minor Collection"))
+        return take_z_cycle(reader, at, HS_COLLECTION_YOUNG);
+    if (hs_starts_with(at, "Major Collection") || hs_starts_with(at, "Garbage Collection"))
+        return take_z_cycle(reader, at, HS_COLLECTION_CYCLE);
+    if (hs_scan_word(&at, "Eden regions: ") || hs_scan_word(&at, "Survivor regions: "))
+        return take_regions(reader, at, &reader->regions.young);
+    if (hs_scan_word(&at, "Old regions: ") || hs_scan_word(&at, "Archive regions: "))
+        return take_regions(reader, at, &reader->regions.old);
+    if (hs_scan_word(&at, "Humongous regions: "))
+        return take_regions(reader, at, &reader->regions.humongous);
+
+    const char *name = at;
+    hs_hotspot_area area = hs_hotspot_scan_area(&reader->hotspot, &at);
+    if (area != HS_AREA_OTHER && *at == ':')
+        return take_generation(reader, at, area);
+    if (hs_starts_with(name, "Old: "))
+        reader->reading->next_marks |= HS_MARK_AFTER_CYCLE;
+    else if (hs_starts_with(name, "Allocated: ") && !is_old_phase)
+        take_z_allocated(reader, name);
+    else if (hs_scan_word(&name, "Max Capacity: "))
+        hs_scan_size(&name, &reader->log->setup.limit_bytes);
+    else
+        take_remark(reader, name);
+    return true;
+}
+
+static bool take_collector_name(unified_reader *reader, const char *at) {
+    static const char *const NAMES[][2] = {{"Serial", "Serial"},
+                                           {"Parallel", "Parallel"},
+                                           {"G1", "G1"},
+                                           {"Concurrent Mark Sweep", "CMS"},
+                                           {"Shenandoah", "Shenandoah"},
+                                           {"The Z Garbage Collector", "ZGC"},
+                                           {"legacy single-generation mode", "ZGC"}};
+    for (size_t i = 0; i < HS_LENGTH(NAMES); i++)
+        if (strcmp(at, NAMES[i][0]) == 0) {
+            hs_log_restart(reader->reading);
+            reader->log->setup.collector = NAMES[i][1];
+            return true;
+        }
+    return false;
+}
+
+static bool take_setting(unified_reader *reader, const char *at) {
+    hs_log_setup *setup = &reader->log->setup;
+    uint64_t version;
+    if (hs_scan_word(&at, "Using "))
+        return take_collector_name(reader, at);
+    if (hs_scan_word(&at, "Version: ") && hs_scan_count(&at, &version) && version < 100) {
+        setup->version = (uint32_t)version;
+        return true;
+    }
+    if (hs_scan_word(&at, "Heap address: "))
+        return !setup->limit_bytes && (at = strstr(at, "size: ")) && hs_scan_word(&at, "size: ") &&
+               hs_scan_size(&at, &setup->limit_bytes);
+    hs_scan_word(&at, "Heap ");
+    if (hs_scan_word(&at, "Max Capacity: "))
+        return hs_scan_size(&at, &setup->limit_bytes);
+    if (hs_scan_word(&at, "Initial Capacity: "))
+        return hs_scan_size(&at, &setup->initial_bytes);
+    if (hs_scan_word(&at, "Region Size: ") || hs_scan_word(&at, "region size: "))
+        return hs_scan_size(&at, &setup->region_bytes);
+    return false;
+}
+
+static void take_general_line(unified_reader *reader, const char *at) {
+    double seconds;
+    if (take_setting(reader, at))
+        return;
+    if (hs_starts_with(at, "Allocation Stall (")) {
+        at = strrchr(at, ' ') + 1;
+        reader->log->stalls++;
+        reader->log->stall_seconds += hs_scan_duration(&at, &seconds) ? seconds : 0;
+    } else if (hs_starts_with(at, "Out Of Memory (")) {
+        hs_log_add_failure(reader->log,
+                           (hs_log_failure){.seconds = line_seconds(reader),
+                                            .line = hs_input_line_number(reader->reading->input),
+                                            .request_bytes = HS_UNKNOWN});
+    } else if (!hs_hotspot_take_error(&reader->hotspot, at)) {
+        if (strcmp(at, "Heap") == 0)
+            line_seconds(reader);
+        take_remark(reader, at);
+    }
+}
+
+static const char *after_decorators(const char *line) {
+    const char *at = strchr(line, '[');
+    if (!at || hs_starts_with(at, "[0x"))
+        at = line;
+    for (const char *end; *at == '[' && (end = strchr(at, ']'));)
+        at = end + 1;
+    hs_scan_blanks(&at);
+    return at;
+}
+
+static void take_line(void *context, const char *line, size_t length) {
+    (void)length;
+    unified_reader *reader = context;
+    const char *at = after_decorators(line);
+    const char *number = hs_starts_with(at, "GC(") ? at : strstr(line, "GC(");
+    reader->line = line;
+    reader->message = number ? number : at;
+    if (!reader->has_started)
+        reader->has_started = !isnan(line_seconds(reader));
+    if (!number || !hs_scan_word(&number, "GC(") || !hs_scan_count(&number, &reader->id) ||
+        !hs_scan_word(&number, ")")) {
+        take_general_line(reader, at);
+        return;
+    }
+    hs_scan_blanks(&number);
+    if (!take_collection_line(reader, number))
+        hs_log_not_understood(reader->reading, line);
+}
+
+static void *start(hs_log_reading *reading) {
+    unified_reader *reader = hs_alloc(1, sizeof *reader);
+    *reader = (unified_reader){.hotspot = hs_hotspot_start(reading),
+                               .reading = reading,
+                               .log = reading->log,
+                               .entry = hs_log_entry_of(HS_COLLECTION_YOUNG),
+                               .major.id = HS_UNKNOWN,
+                               .minor.id = HS_UNKNOWN};
+    reading->log->resolution_bytes = HS_MIB;
+    return reader;
+}
+
+static bool finish(void *context, hs_error *error) {
+    (void)error;
+    unified_reader *reader = context;
+    hs_hotspot_finish(&reader->hotspot);
+    free(reader);
+    return true;
+}
+
+static bool recognises(hs_bytes head) {
+    return hs_log_head_matches(
+        head, "\\bGC\\(\\d+\\) +(?:[yYO]: )?(?:Pause|Concurrent|(?:Garbage|Major|Minor) Collection)"
+              "|\\[gc *\\] Using [A-Z]");
+}
+
+const hs_format hs_unified_log_format = {
+    .name = "unified-log",
+    .summary = "a HotSpot GC log of JDK 9 or later (-Xlog:gc)",
+    .family = HS_FAMILY_LOG,
+    .reads_series = true,
+    .recognises = recognises,
+    .read = hs_log_read_stream,
+};
+
+const hs_log_dialect hs_unified_dialect = {&hs_unified_log_format, start, take_line, finish};
