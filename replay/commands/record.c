@@ -1,6 +1,7 @@
 // heapsim record: runs a Java program with the agent, and says what it left.
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <limits.h>
 #include <signal.h>
@@ -91,10 +92,16 @@ static void add_quoted(hs_text *text, const char *word) {
 }
 
 static bool may_choose_collector(const char *words) {
-    const char *flag = words ? strstr(words, "-XX:") : NULL;
-    return (flag &&
-            (strstr(flag, "GC") || strstr(flag, "Flags=") || strstr(flag, "OptionsFile="))) ||
-           (words && (words[0] == '@' || strstr(words, " @")));
+    static const char *const patterns[] = {"*-XX:[+-]Use*GC*",
+                                           "*-XX:+AggressiveHeap*",
+                                           "*-XX:Flags=*",
+                                           "*-XX:VMOptionsFile=*",
+                                           "@*",
+                                           "* @*"};
+    for (size_t i = 0; words && i < HS_LENGTH(patterns); i++)
+        if (fnmatch(patterns[i], words, 0) == 0)
+            return true;
+    return false;
 }
 
 // A JVM refuses to start with two collectors, so any doubt counts as a choice.
@@ -210,12 +217,12 @@ static void describe_recording(const char *path, const char *shown_path) {
         hs_text word = {0};
         add_quoted(&word, shown_path);
         warn_all(&sum.stream.warnings);
-        inform("recorded %s allocations (%s) in %s (%s); next: heapsim minheap %s",
+        inform("heapsim: recorded %s allocations (%s) in %s (%s); next: heapsim minheap %s",
                hs_count_label(sum.objects).text, hs_size_label(sum.bytes).text, shown_path,
                hs_size_label((uint64_t)status.st_size).text, word.items);
         hs_array_free(&word);
     } else {
-        inform("%s", error.message);
+        inform("heapsim: %s", error.message);
     }
     hs_stream_free(&sum.stream);
     hs_files_close(&files);
@@ -283,7 +290,8 @@ static int run_record(const arguments *given) {
         exit_failure(&error);
     bool has_recorded = describe_recordings(ledger, output.items, shown_output);
     if (!has_recorded)
-        inform("nothing was recorded: no Java program ran with the recorder at work, so %s was "
+        inform("heapsim: nothing was recorded: no Java program ran with the recorder at work, so "
+               "%s was "
                "not written",
                shown_output);
     fclose(ledger);

@@ -10,7 +10,8 @@
 
 static jobject new_canary(const hs_collector *collector, hs_vm vm) {
     jobject local = JNI(vm, AllocObject, collector->object_class);
-    hs_vm_clear_exception(vm);
+    if (!local)
+        hs_vm_clear_exception(vm);
     jobject canary = JNI(vm, NewGlobalRef, local);
     JNI(vm, DeleteLocalRef, local);
     return canary;

@@ -2,7 +2,8 @@
 # the way, so these two variables are expanded in recipes, not when the Makefile is read.
 JDK_INCLUDE_FOLDER = $(shell for home in "$$JAVA_HOME" \
 	"$$(dirname "$$(readlink -f "$$(command -v javac)")")/.." /usr/lib/jvm/*; do \
-	if [ -f "$$home/include/jvmti.h" ]; then echo "$$home/include"; break; fi; done)
+	if grep -qs SampledObjectAlloc "$$home/include/jvmti.h"; then \
+	echo "$$home/include"; break; fi; done)
 JDK_INCLUDES = $(foreach folder,$(JDK_INCLUDE_FOLDER),-isystem $(folder) -isystem $(folder)/linux)
 
 AGENT := $(BUILD)/libheapsim-agent.so
@@ -15,7 +16,7 @@ without_sanitizers = $(filter-out -fsanitize% -fno-sanitize%,$(1))
 .PHONY: agent
 all: agent
 agent: | $(AFTER_DEPS)
-	@$(if $(JDK_INCLUDES),$(MAKE) --silent $(AGENT),echo "no JDK found: the recorder is not built")
+	@$(if $(JDK_INCLUDES),$(MAKE) --silent $(AGENT),echo "no JDK 11 or later found: the recorder is not built")
 
 $(AGENT): $(AGENT_SOURCES:%.c=$(BUILD)/agent/%.o)
 	@echo "link $@"
