@@ -129,7 +129,8 @@ static void running_out_of_memory_leaves_the_full_heap_on_record(void **state) {
     assert_int_equal(result.status, 1);
     assert_contains(result.err, "java.lang.OutOfMemoryError");
     assert_contains(result.err, "ran out of memory while it was recorded");
-    uint64_t held_bytes = strtoull(result.out, NULL, 10) * (16 * HS_KIB + 16);
+    assert_contains(result.out, "held ");
+    uint64_t held_bytes = strtoull(strstr(result.out, "held ") + 5, NULL, 10) * (16 * HS_KIB + 16);
     assert_true(held_bytes > 24 * HS_MIB);
     assert_peak(read_recording(path), held_bytes, held_bytes);
 }

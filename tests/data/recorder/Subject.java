@@ -165,6 +165,7 @@ public class Subject {
         } finally {
             int held = all.size();
             all.clear();
+            System.out.print("held ");
             System.out.println(held);
         }
     }
