@@ -24,7 +24,6 @@ extern const command record_command, replay_command, compare_command, minheap_co
 #pragma weak gclog_command
 #pragma weak info_command
 #pragma weak convert_command
-#pragma weak generate_command
 #pragma weak merge_command
 #pragma weak diff_command
 #pragma weak policies_command
