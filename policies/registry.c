@@ -8,10 +8,6 @@
 #pragma weak hs_art_cc
 #pragma weak hs_art_cms
 #pragma weak hs_art_cmc
-#pragma weak hs_hotspot_serial
-#pragma weak hs_hotspot_parallel
-#pragma weak hs_hotspot_g1
-#pragma weak hs_hotspot_cms
 #pragma weak hs_dlmalloc
 #pragma weak hs_rosalloc
 

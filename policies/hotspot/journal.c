@@ -35,9 +35,4 @@ void hs_journal_end(hs_journal *journal, hs_old_state old, hs_collection *collec
     collection->old = journal->old;
     collection->heap = sum(collection->young, collection->old);
     hs_collected(journal->world, collection);
-    journal->paused_seconds += collection->pause_seconds;
-}
-
-double hs_journal_seconds(const hs_journal *journal, const hs_collection *collection) {
-    return (isnan(collection->seconds) ? 0 : collection->seconds) + journal->paused_seconds;
 }

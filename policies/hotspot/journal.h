@@ -15,7 +15,6 @@ typedef struct {
     const hs_young *young;
     hs_log_names names;
     uint32_t jdk;
-    double paused_seconds; // A stream's clock leaves out the pauses that a replay adds.
 
     // The collection under way.
     hs_occupancy eden, from, old;
@@ -36,8 +35,10 @@ void hs_journal_end(hs_journal *journal, hs_old_state old, hs_collection *collec
 // For young and full collections.
 void hs_journal_log(const hs_journal *journal, const hs_collection *collection, hs_text *log);
 void hs_log_out_of_memory(const char *message, hs_text *log);
+// A policy's log_refusal, where there is only that one message.
+void hs_log_heap_space_error(const void *heap, const hs_request *request, hs_text *log);
 
 // The time on the log's clock at which the collection starts.
-double hs_journal_seconds(const hs_journal *journal, const hs_collection *collection);
+double hs_log_seconds(const hs_collection *collection);
 // Ends a line of a JDK 8 log.
 void hs_log_times(double seconds, hs_text *log);

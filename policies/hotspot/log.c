@@ -11,6 +11,10 @@ typedef struct {
     char text[128];
 } phrase;
 
+double hs_log_seconds(const hs_collection *collection) {
+    return isnan(collection->seconds) ? 0 : collection->seconds;
+}
+
 // "10944K(12288K)->1344K(12288K)"
 static phrase unified_change(hs_occupancy space, uint64_t earlier_capacity_bytes) {
     phrase change;
@@ -24,7 +28,7 @@ static phrase unified_change(hs_occupancy space, uint64_t earlier_capacity_bytes
 static void log_unified(const hs_journal *journal, const hs_collection *collection, hs_text *log) {
     if (collection->index == 0)
         hs_unified_banner(log, journal->names.collector);
-    hs_unified_entry entry = {log, collection->index, hs_journal_seconds(journal, collection),
+    hs_unified_entry entry = {log, collection->index, hs_log_seconds(collection),
                               collection->pause_seconds};
     phrase title;
     snprintf(title.text, sizeof title.text, "Pause %s (%s)",
@@ -66,7 +70,7 @@ static void add_untimed_generations(const hs_journal *journal, const hs_collecti
 static void add_timed_generation(const hs_journal *journal, const hs_collection *collection,
                                  hs_text *log) {
     bool is_full = collection->kind == HS_COLLECTION_FULL;
-    hs_text_printf(log, "%.3f: [%s", hs_journal_seconds(journal, collection),
+    hs_text_printf(log, "%.3f: [%s", hs_log_seconds(collection),
                    is_full ? journal->names.old : journal->names.young);
     if (journal->remark)
         hs_text_printf(log, " (%s)", journal->remark);
@@ -76,7 +80,7 @@ static void add_timed_generation(const hs_journal *journal, const hs_collection 
 }
 
 static void log_details(const hs_journal *journal, const hs_collection *collection, hs_text *log) {
-    hs_text_printf(log, "%.3f: [%s (%s) ", hs_journal_seconds(journal, collection),
+    hs_text_printf(log, "%.3f: [%s (%s) ", hs_log_seconds(collection),
                    collection->kind == HS_COLLECTION_FULL ? "Full GC" : "GC", collection->cause);
     if (journal->names.are_generations_timed)
         add_timed_generation(journal, collection, log);
@@ -97,4 +101,9 @@ void hs_journal_log(const hs_journal *journal, const hs_collection *collection, 
 
 void hs_log_out_of_memory(const char *message, hs_text *log) {
     hs_text_printf(log, "java.lang.OutOfMemoryError: %s\n", message);
+}
+
+void hs_log_heap_space_error(const void *heap, const hs_request *request, hs_text *log) {
+    (void)heap, (void)request;
+    hs_log_out_of_memory("Java heap space", log);
 }

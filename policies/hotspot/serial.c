@@ -187,11 +187,6 @@ static void measure(const void *state, hs_usage *usage) {
         serial->has_short_ladder ? heap->young.from.top_bytes : heap->young.from.capacity_bytes;
 }
 
-static void log_refusal(const void *state, const hs_request *request, hs_text *log) {
-    (void)state, (void)request;
-    hs_log_out_of_memory("Java heap space", log);
-}
-
 static void *create(const hs_config *config, hs_world *world, hs_error *error) {
     serial_heap *serial = hs_alloc(1, sizeof *serial);
     hs_generations *heap = &serial->heap;
@@ -245,5 +240,5 @@ const hs_policy hs_hotspot_serial = {
     .measure = measure,
     .walk = hs_generations_walk,
     .log_collection = hs_generations_log,
-    .log_refusal = log_refusal,
+    .log_refusal = hs_log_heap_space_error,
 };

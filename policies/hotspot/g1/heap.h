@@ -6,6 +6,7 @@
 #include "policies/hotspot/g1/regions.h"
 #include "policies/hotspot/g1/settings.h"
 #include "policies/hotspot/tlab.h"
+#include "policies/registry.h"
 
 typedef enum {
     HS_G1_YOUNG_ONLY,
@@ -97,8 +98,6 @@ typedef struct {
     double first_seconds;
     uint64_t first_seconds_at;
 } hs_g1;
-
-extern const hs_policy hs_hotspot_g1;
 
 // allocation.c
 bool hs_g1_allocate(void *context, const hs_request *request, uint64_t *offset_bytes);

@@ -49,8 +49,9 @@ void hs_g1_regions_free(hs_g1_regions *regions);
 
 // Visits the regions that are in use, ascending. The body may release them.
 #define HS_G1_EACH_IN_USE(index, regions)                                                          \
-    for (uint32_t index = hs_g1_set_next_absent(&(regions)->vacant, 0); index != HS_G1_NO_REGION;  \
-         index = hs_g1_set_next_absent(&(regions)->vacant, index + 1))
+    for (uint32_t index = hs_g1_set_next_absent(&(regions)->vacant, 0);                            \
+         (index) != HS_G1_NO_REGION;                                                               \
+         (index) = hs_g1_set_next_absent(&(regions)->vacant, (index) + 1))
 
 static inline uint32_t hs_g1_committed_count(const hs_g1_regions *regions) {
     return regions->count - regions->census.counts[HS_G1_UNCOMMITTED];
