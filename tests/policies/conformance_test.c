@@ -11,6 +11,10 @@ static const struct {
 } VARIANTS[] = {
     {"dalvik-4.4", "zygote=1m:concurrent-lag=1g:open-at-start-size=on:grow-with-min-free=on"},
     {"dalvik-4.0", "heap-size=64m:concurrent-lag=0"},
+    {"hotspot-serial", "jdk=25:pretenure=4k:startup=100k"},
+    {"hotspot-parallel", "jdk=25:tlab=off"},
+    {"hotspot-parallel", "jdk=8:adaptive=off"},
+    {"hotspot-cms", "gc-speed=20:occupancy=30:pretenure=16k:startup=100k"},
 };
 
 static bool conforms_everywhere(const hs_policy *policy, const char *parameters) {
