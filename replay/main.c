@@ -19,7 +19,6 @@ extern const command record_command, replay_command, compare_command, minheap_co
 #pragma weak minheap_command
 #pragma weak sweep_command
 #pragma weak report_command
-#pragma weak frag_command
 #pragma weak explain_command
 #pragma weak gclog_command
 #pragma weak info_command

@@ -1,9 +1,6 @@
 #include "traces/registry.h"
 
 #pragma weak hs_hst_format
-#pragma weak hs_hprof_format
-#pragma weak hs_phd_format
-#pragma weak hs_classic_dump_format
 #pragma weak hs_hprof_sites_format
 #pragma weak hs_aprof_format
 #pragma weak hs_android_alloc_format

@@ -37,7 +37,16 @@ static uint64_t raw_header_bytes(hs_rosalloc_geometry geometry, uint64_t slot_co
     return GEOMETRIES[geometry].has_bitmaps ? 8 + 12 * hs_divide_up(slot_count, 32) : 80;
 }
 
-static hs_rosalloc_bracket bracket_of(hs_rosalloc_geometry geometry, uint32_t slot_bytes) {
+uint32_t hs_rosalloc_slot_bytes(hs_rosalloc_geometry geometry, uint64_t bytes) {
+    if (bytes > LAST_EVEN_STEP_BYTES)
+        return (uint32_t)hs_bit(hs_highest_bit(bytes - 1) + 1);
+    uint64_t fine_bytes = hs_round_up(hs_max(bytes, 1), 8);
+    bool is_fine = fine_bytes <= GEOMETRIES[geometry].fine_step_until_bytes;
+    return (uint32_t)(is_fine ? fine_bytes : hs_round_up(fine_bytes, 16));
+}
+
+hs_rosalloc_bracket hs_rosalloc_bracket_of(hs_rosalloc_geometry geometry, uint64_t bytes) {
+    uint32_t slot_bytes = hs_rosalloc_slot_bytes(geometry, bytes);
     unsigned size_class = slot_bytes <= 64 ? 0 : hs_highest_bit(slot_bytes - 1) - 5;
     uint32_t page_count = GEOMETRIES[geometry].pages[size_class];
     uint32_t run_bytes = page_count * PAGE_BYTES, slot_count = run_bytes / slot_bytes;
@@ -58,11 +67,8 @@ void hs_rosalloc_start(hs_rosalloc_space *space, hs_rosalloc_geometry geometry,
     *space = (hs_rosalloc_space){geometry, .pages.unit_count = capacity_bytes / PAGE_BYTES};
     uint32_t slot_bytes = 0, words = 0;
     for (uint8_t index = 0; slot_bytes < HS_ROSALLOC_LARGEST_SLOT_BYTES; index++) {
-        if (slot_bytes >= LAST_EVEN_STEP_BYTES)
-            slot_bytes *= 2;
-        else
-            slot_bytes += slot_bytes < GEOMETRIES[geometry].fine_step_until_bytes ? 8 : 16;
-        space->brackets[index] = bracket_of(geometry, slot_bytes);
+        space->brackets[index] = hs_rosalloc_bracket_of(geometry, slot_bytes + 1);
+        slot_bytes = space->brackets[index].slot_bytes;
         for (; words * 8 <= slot_bytes; words++)
             space->bracket_by_words[words] = index;
     }

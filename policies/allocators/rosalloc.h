@@ -48,6 +48,10 @@ typedef struct {
     uint64_t reserved_bytes; // Slots that threads can still take from their own runs.
 } hs_rosalloc_space;
 
+// For an object of at most HS_ROSALLOC_LARGEST_SLOT_BYTES, without a space.
+uint32_t hs_rosalloc_slot_bytes(hs_rosalloc_geometry geometry, uint64_t bytes);
+hs_rosalloc_bracket hs_rosalloc_bracket_of(hs_rosalloc_geometry geometry, uint64_t bytes);
+
 void hs_rosalloc_start(hs_rosalloc_space *space, hs_rosalloc_geometry geometry,
                        uint64_t capacity_bytes);
 void hs_rosalloc_free(hs_rosalloc_space *space);

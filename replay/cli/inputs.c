@@ -1,5 +1,6 @@
 #include "replay/cli/inputs.h"
 
+#include "policies/dump_rules.h"
 #include "replay/cli/console.h"
 
 const option_spec input_options[] = {
@@ -23,6 +24,7 @@ hs_files input_files(const arguments *given) {
                                   .lifetimes = option_text(given, "lifetimes"),
                                   .scale = option_text(given, "scale"),
                                   .process = option_text(given, "pid"),
+                                  .dump_rules = &hs_builtin_dump_rules,
                                   .progress = progress_start("reading")}};
 }
 

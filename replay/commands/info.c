@@ -3,9 +3,8 @@
 #include "replay/cli/console.h"
 #include "replay/cli/inputs.h"
 #include "replay/cli/output.h"
+#include "replay/dumps/views.h"
 #include "replay/info/views.h"
-
-int info_of_dump(const arguments *given, hs_files *files) __attribute__((weak));
 
 enum { DEFAULT_TOP_COUNT = 10 };
 
@@ -39,9 +38,29 @@ static int info_of_stream(const arguments *given, hs_files *files) {
     return EXIT_SUCCESS;
 }
 
+// Tracing takes several times as long as reading, so only the heap map asks for it.
+static int info_of_dump(const arguments *given, hs_files *files) {
+    output_style style = output_style_of(given);
+    bool wants_plot = plot_is_wanted(given);
+    dump_question question = {.depth = wants_plot ? HS_DEPTH_TRACED : HS_DEPTH_SIZES,
+                              .top_count = option_count(given, "top", DEFAULT_TOP_COUNT)};
+    dump_findings *findings = dump_examine(files, question);
+    warn_all(&findings->warnings);
+    if (style == STYLE_JSON)
+        json_print(dump_info_document(findings));
+    else if (style == STYLE_CSV)
+        dump_info_print_csv(findings);
+    else
+        dump_info_print_text(findings);
+    if (wants_plot)
+        plot_write(given, dump_heap_map(findings));
+    dump_findings_free(findings);
+    return EXIT_SUCCESS;
+}
+
 static int run(const arguments *given) {
     hs_files files = input_files(given);
-    bool is_dump = input_format(&files)->family == HS_FAMILY_DUMP && info_of_dump;
+    bool is_dump = input_format(&files)->family == HS_FAMILY_DUMP;
     int status = is_dump ? info_of_dump(given, &files) : info_of_stream(given, &files);
     hs_files_close(&files);
     return status;

@@ -1,0 +1,10 @@
+// The address space of a dump as a picture, with the sizes of its holes beside it.
+#pragma once
+
+#include "plots/plot.h"
+#include "sim/graph/census.h"
+#include "sim/graph/pins.h"
+
+// `censuses` has an entry for each of the graph's spaces.
+hs_plot *hs_plot_heap_map(const hs_graph *graph, const hs_space_census *censuses,
+                          const hs_pin_classes *pins, const char *title);

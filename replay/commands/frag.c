@@ -1,0 +1,61 @@
+// heapsim frag: the real fragmentation of a heap dump.
+#include "replay/cli/console.h"
+#include "replay/cli/inputs.h"
+#include "replay/cli/output.h"
+#include "replay/dumps/views.h"
+
+enum { DEFAULT_TOP_COUNT = 10 };
+
+static const option_spec OPTIONS[] = {
+    {"request", "SIZE", "would an array of this size fit, and if not, why", 0},
+    {"heap", "SIZE", "the heap's limit: -Xmx, or Android's growth limit", 0},
+    {"top", "N", "how many classes to list; 10 by default", 0},
+    {"format", "NAME", "the dump's format, if it is not to be found by content", 0},
+    {"dump", "N", "which of several dumps in a file, from 0; by default the last", 0},
+    {"layout", "NAME", "NAME[:align=SIZE][:region=SIZE], if it is not to be inferred", 0},
+    {0},
+};
+
+static uint64_t positive_size(const arguments *given, const char *name) {
+    uint64_t bytes = option_size(given, name, 0);
+    if (!bytes && option_is_given(given, name))
+        exit_bad_usage(given, "--%s must be more than 0", name);
+    return bytes;
+}
+
+static int run(const arguments *given) {
+    output_style style = output_style_of(given);
+    bool wants_plot = plot_is_wanted(given);
+    dump_question question = {.depth = HS_DEPTH_TRACED,
+                              .heap_bytes = positive_size(given, "heap"),
+                              .request_bytes = positive_size(given, "request"),
+                              .top_count = option_count(given, "top", DEFAULT_TOP_COUNT)};
+    hs_files files = input_files(given);
+    dump_findings *findings = dump_examine(&files, question);
+    warn_all(&findings->warnings);
+    if (style == STYLE_JSON)
+        json_print(dump_frag_document(findings));
+    else if (style == STYLE_CSV)
+        dump_frag_print_csv(findings);
+    else
+        dump_frag_print_text(findings);
+    if (wants_plot)
+        plot_write(given, dump_heap_map(findings));
+    dump_findings_free(findings);
+    hs_files_close(&files);
+    return EXIT_SUCCESS;
+}
+
+const command frag_command = {
+    .name = "frag",
+    .summary = "Measure the real fragmentation of a heap dump, and find what pins it",
+    .synopsis = "DUMP...",
+    .description = "Reads HPROF from HotSpot, Dalvik or ART, and OpenJ9's two formats. Of several\n"
+                   "dumps of one process it analyses the latest, and shows which classes grew.\n",
+    .example = "heapsim frag app.hprof --plot map.png\n"
+               "heapsim frag app.hprof --request 8m --heap 64m",
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .options = {OPTIONS, style_options, plot_options},
+    .run = run,
+};

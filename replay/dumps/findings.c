@@ -1,0 +1,157 @@
+#include "replay/dumps/findings.h"
+
+#include "replay/cli/console.h"
+#include "replay/cli/inputs.h"
+#include "sim/base/arithmetic.h"
+#include "sim/base/memory.h"
+#include "sim/base/units.h"
+
+static void count_spaces(dump_findings *self) {
+    const hs_graph *graph = &self->dumps.graph;
+    for (size_t i = 0; i < graph->spaces.count; i++) {
+        hs_array_push(&self->spaces, hs_census_of_space(graph, i));
+        if (!graph->spaces.items[i].is_outside_heap)
+            hs_census_add(&self->total, hs_array_last(&self->spaces));
+    }
+}
+
+static void note_doubts(dump_findings *self) {
+    const hs_graph *graph = &self->dumps.graph;
+    if (self->total.overlaps)
+        hs_notes_add(&self->warnings,
+                     "%s objects overlap the one before under layout %s, so sizes and holes are "
+                     "not exact; %s",
+                     hs_count_label(self->total.overlaps).text, graph->layout->name,
+                     graph->layout_was_given ? "leave --layout out" : "try another --layout");
+    if (hs_census_shows_collection(graph, &self->total))
+        hs_notes_add(&self->warnings,
+                     "the dump holds next to no garbage, so the heap was collected and compacted "
+                     "just before it was written. These are the holes that the collection left, "
+                     "not those that the program ran with; for those, use %s",
+                     graph->rules->uncollected_dump_advice);
+    uint64_t span_bytes = hs_outlook_total(&self->outlook, HS_MOMENT_NOW).used_bytes;
+    if (self->outlook.heap_is_given && span_bytes > self->outlook.heap_bytes)
+        hs_notes_add(&self->warnings,
+                     "the dump's objects take %s, so the process ran with more than --heap %s",
+                     hs_size_label(span_bytes).text,
+                     hs_size_flag_label(self->outlook.heap_bytes).text);
+}
+
+static void note_assumptions(dump_findings *self) {
+    const hs_graph *graph = &self->dumps.graph;
+    if (!self->outlook.heap_is_given)
+        hs_notes_add(
+            &self->assumptions,
+            "A dump does not hold the heap's limit. Without --heap, the heap may not grow, "
+            "and the free end of a space is not counted.");
+    if (!graph->is_traced && !graph->is_truncated)
+        hs_notes_add(&self->assumptions,
+                     "This dump names no roots, so garbage cannot be told from live objects.");
+    if (self->total.filler_bytes)
+        hs_notes_add(&self->assumptions,
+                     "%s in %s arrays that nothing refers to count as free space, since the VM "
+                     "fills its gaps with such arrays.",
+                     hs_size_label(self->total.filler_bytes).text, graph->rules->filler_type);
+    if (self->total.soft_bytes)
+        hs_notes_add(&self->assumptions,
+                     "%s of the live bytes are held only by soft references, and go in the "
+                     "collection before an OutOfMemoryError.",
+                     hs_size_label(self->total.soft_bytes).text);
+    for (size_t i = 0; graph->shows_holes && i < graph->spaces.count; i++)
+        if (graph->spaces.items[i].remark)
+            hs_notes_add(&self->assumptions, "%s", graph->spaces.items[i].remark);
+}
+
+static void analyse(dump_findings *self) {
+    const hs_graph *graph = &self->dumps.graph;
+    count_spaces(self);
+    self->outlook = hs_outlook_of(graph, self->question.heap_bytes);
+    if (self->question.request_bytes)
+        self->verdict = hs_outlook_verdict(&self->outlook, self->question.request_bytes);
+    self->pins = hs_graph_pins(graph);
+    note_doubts(self);
+    note_assumptions(self);
+}
+
+dump_findings *dump_examine(hs_files *files, dump_question question) {
+    dump_findings *self = hs_alloc(1, sizeof *self);
+    self->question = question;
+    self->format = input_format(files);
+    hs_error error;
+    if (self->format->family != HS_FAMILY_DUMP) {
+        hs_fail(&error,
+                "%s: this is a %s file, not a heap dump; take one with `jcmd PID GC.heap_dump -all "
+                "FILE` or `adb shell am dumpheap PACKAGE FILE`",
+                files->paths[0], self->format->name);
+        exit_failure(&error);
+    }
+    hs_input *const *inputs = hs_files_inputs(files, &error);
+    if (!inputs || !hs_dumps_read(self->format, inputs, files->path_count, &files->options,
+                                  question.depth, &self->dumps, &error))
+        exit_failure(&error);
+    self->input = files->paths[self->dumps.input];
+    hs_notes_add_all(&self->warnings, &self->dumps.graph.warnings);
+    self->classes = hs_census_of_classes(&self->dumps.graph);
+    self->growth = hs_series_growth(&self->dumps.series);
+    if (question.depth == HS_DEPTH_TRACED)
+        analyse(self);
+    progress_clear();
+    return self;
+}
+
+void dump_findings_free(dump_findings *findings) {
+    hs_dumps_free(&findings->dumps);
+    hs_notes_free(&findings->warnings);
+    hs_notes_free(&findings->assumptions);
+    hs_array_free(&findings->classes);
+    hs_array_free(&findings->growth);
+    hs_array_free(&findings->spaces);
+    hs_outlook_free(&findings->outlook);
+    hs_pin_classes_free(&findings->pins);
+    free(findings);
+}
+
+uint64_t dump_compaction_bytes(const dump_findings *findings) {
+    return hs_minus(hs_outlook_total(&findings->outlook, HS_MOMENT_NOW).span_bytes,
+                    hs_outlook_total(&findings->outlook, HS_MOMENT_COMPACTED).span_bytes);
+}
+
+static void explain_cause(const dump_findings *findings, hs_text *answer) {
+    const hs_verdict *verdict = &findings->verdict;
+    const hs_obstacle *obstacle = &verdict->obstacle;
+    if (verdict->cause == HS_CAUSE_FULL)
+        hs_text_printf(answer, " The heap is full: %s are live under a limit of %s.",
+                       hs_size_label(findings->outlook.live_bytes).text,
+                       hs_size_label(findings->outlook.heap_bytes).text);
+    else if (verdict->cause == HS_CAUSE_FRAGMENTATION)
+        hs_text_printf(answer,
+                       " The cause is fragmentation: it needs %s in one piece, and of the %s that "
+                       "are free the largest piece is %s.",
+                       hs_size_label(obstacle->needed_bytes).text,
+                       hs_size_label(obstacle->free_bytes).text,
+                       hs_size_label(obstacle->largest_free_bytes).text);
+    else
+        hs_text_printf(answer, " The heap is not full, but a sizing rule denies it. %s",
+                       obstacle->rule);
+}
+
+void dump_explain_verdict(const dump_findings *findings, hs_text *answer) {
+    const hs_verdict *verdict = &findings->verdict;
+    hs_text_printf(answer, "An object of %s ", hs_size_label(verdict->request_bytes).text);
+    if (verdict->fits[HS_MOMENT_COLLECTED]) {
+        hs_text_printf(answer, verdict->fits[HS_MOMENT_NOW] ? "fits now." : "fits after a GC.");
+        return;
+    }
+    if (findings->outlook.heap_is_given) {
+        hs_text_printf(answer, "does not fit, even after a GC.");
+        explain_cause(findings, answer);
+    } else {
+        hs_text_printf(answer, "fits no hole, even after a GC, so the heap has to grow; give its "
+                               "limit with --heap.");
+    }
+    if (verdict->fits[HS_MOMENT_COMPACTED])
+        hs_text_printf(answer, " It would fit if the heap were compacted.");
+    if (verdict->least_heap_bytes != HS_UNKNOWN)
+        hs_text_printf(answer, " It fits under a limit of %s or more.",
+                       hs_size_flag_label(verdict->least_heap_bytes).text);
+}

@@ -1,0 +1,287 @@
+// Findings for a person: where the heap went, what fits, what is in the way, and then the classes.
+#include <inttypes.h>
+#include <math.h>
+#include <time.h>
+
+#include "replay/cli/console.h"
+#include "replay/cli/table.h"
+#include "replay/dumps/views.h"
+#include "sim/base/arithmetic.h"
+#include "sim/base/units.h"
+
+enum { CLASSES_PER_HOLE_ROW = 2, MOST_PIN_CLASSES = 5 };
+
+static double percent(uint64_t part, uint64_t whole) {
+    return whole ? 100 * (double)part / (double)whole : 0;
+}
+
+static void say_heading(const char *heading) {
+    say_blank_line();
+    say("%s", heading);
+}
+
+static void say_runtime(const hs_graph *graph) {
+    hs_runtime runtime = graph->origin.runtime;
+    bool is_android = runtime == HS_RUNTIME_DALVIK || runtime == HS_RUNTIME_ART;
+    hs_text line = {0};
+    hs_text_printf(&line, "%s", hs_runtime_names[runtime]);
+    if (graph->origin.version)
+        hs_text_printf(&line, ", %s %" PRIu32, is_android ? "API level" : "JDK",
+                       graph->origin.version);
+    if (graph->collector)
+        hs_text_printf(&line, "; the addresses are those of %s", graph->collector);
+    for (size_t i = 0; i < graph->spaces.count; i++) {
+        const hs_space *space = &graph->spaces.items[i];
+        if (space->unit_bytes >= 64 * HS_KIB && space->reuses_holes)
+            hs_text_printf(&line, ", with regions of %s", hs_size_label(space->unit_bytes).text);
+    }
+    say_wrapped("Runtime      ", "%s", line.items);
+    hs_array_free(&line);
+}
+
+static void say_layout(const hs_graph *graph) {
+    const hs_layout *layout = &graph->origin.layout;
+    hs_text line = {0};
+    hs_text_printf(&line, "%s: %" PRIu32 "-byte headers, %" PRIu32 "-byte references",
+                   graph->layout->name, layout->header_bytes, layout->reference_bytes);
+    if (layout->alignment_bytes > 8)
+        hs_text_printf(&line, ", aligned to %" PRIu32, layout->alignment_bytes);
+    if (graph->neighbours)
+        hs_text_printf(&line, "; %.1f%% of objects end where the next begins",
+                       percent(graph->exact_neighbours, graph->neighbours));
+    else if (!graph->layout_was_given)
+        hs_text_printf(&line, "; assumed");
+    say_wrapped("Layout       ", "%s", line.items);
+    hs_array_free(&line);
+}
+
+static void say_origin(const dump_findings *findings) {
+    const hs_graph *graph = &findings->dumps.graph;
+    if (graph->dump_count > 1)
+        say("%-13s%s, --dump %" PRIu64 " of 0 to %" PRIu64, "Input", findings->input,
+            graph->dump_index, graph->dump_count - 1);
+    else
+        say("%-13s%s", "Input", findings->input);
+    say_wrapped("Format       ", "%s: %s", findings->format->name, findings->format->summary);
+    time_t seconds = (time_t)(graph->milliseconds / 1000);
+    struct tm time;
+    char date[64];
+    if (seconds && gmtime_r(&seconds, &time) && strftime(date, sizeof date, "%F %T", &time))
+        say("%-13s%s", "Taken", date);
+    say_runtime(graph);
+    say_layout(graph);
+}
+
+static void print_classes(const dump_findings *findings) {
+    static const char *const PLAIN[] = {">bytes", ">share", ">objects", "class", NULL};
+    static const char *const TRACED[] = {">bytes", ">share", ">objects", ">live", "class", NULL};
+    const hs_class_list *classes = &findings->classes;
+    bool is_traced = findings->dumps.graph.is_traced;
+    if (!findings->question.top_count)
+        return;
+    uint64_t all_bytes = 0;
+    for (size_t i = 0; i < classes->count; i++)
+        all_bytes += classes->items[i].bytes;
+    table rows = table_start(is_traced ? TRACED : PLAIN);
+    for (size_t i = 0; i < hs_min(classes->count, findings->question.top_count); i++) {
+        const hs_class_census *own = &classes->items[i];
+        table_add(&rows, "%s", hs_size_label(own->bytes).text);
+        table_add(&rows, "%.1f%%", percent(own->bytes, all_bytes));
+        table_add(&rows, "%s", hs_count_label(own->objects).text);
+        if (is_traced)
+            table_add(&rows, "%s", hs_size_label(own->live_bytes).text);
+        table_add(&rows, "%s", own->name);
+    }
+    say_heading("Classes");
+    table_print(&rows);
+}
+
+static void print_series_dumps(const hs_series *series) {
+    static const char *const HEADINGS[] = {">time", ">live", "dump", NULL};
+    table rows = table_start(HEADINGS);
+    for (size_t i = 0; i < series->dumps.count; i++) {
+        double seconds = hs_series_seconds(series, i);
+        table_add(&rows, "%s", isnan(seconds) ? "-" : i ? hs_duration_label(seconds).text : "0");
+        table_add(&rows, "%s", hs_size_label(series->dumps.items[i].live_bytes).text);
+        table_add(&rows, "%s", series->dumps.items[i].name);
+    }
+    say_heading("The series");
+    table_print(&rows);
+}
+
+static void print_growth(const dump_findings *findings) {
+    static const char *const HEADINGS[] = {">growth",  ">an hour",  ">first", ">last",
+                                           ">objects", ">steps up", "class",  NULL};
+    const hs_series *series = &findings->dumps.series;
+    if (!series->dumps.count)
+        return;
+    print_series_dumps(series);
+    double hours = hs_series_seconds(series, series->dumps.count - 1) / 3600;
+    table rows = table_start(HEADINGS);
+    for (size_t i = 0; i < hs_min(findings->growth.count, findings->question.top_count); i++) {
+        const hs_growth *own = &findings->growth.items[i];
+        uint64_t bytes = hs_minus(own->last_bytes, own->first_bytes);
+        if (!bytes)
+            break;
+        table_add(&rows, "%s", hs_size_label(bytes).text);
+        table_add(&rows, "%s",
+                  isnan(hours) ? "-"
+                               : hs_size_label((uint64_t)fmin((double)bytes / hours, 0x1p63)).text);
+        table_add(&rows, "%s", hs_size_label(own->first_bytes).text);
+        table_add(&rows, "%s", hs_size_label(own->last_bytes).text);
+        table_add(&rows, "%c%s", own->last_objects < own->first_objects ? '-' : '+',
+                  hs_count_label(hs_max(own->first_objects, own->last_objects) -
+                                 hs_min(own->first_objects, own->last_objects))
+                      .text);
+        table_add(&rows, "%" PRIu64 " of %zu", own->rises, series->dumps.count - 1);
+        table_add(&rows, "%s", own->name);
+    }
+    say_heading(rows.cells.count ? "Growth of live bytes, by class" : "No class has grown.");
+    if (rows.cells.count)
+        table_print(&rows);
+    say("For the time to an OutOfMemoryError, give the same files to `heapsim compare --heap "
+        "SIZE`.");
+}
+
+void dump_info_print_text(const dump_findings *findings) {
+    const hs_record_counts *records = &findings->dumps.graph.records;
+    uint64_t objects = 0, bytes = 0;
+    for (size_t i = 0; i < findings->classes.count; i++) {
+        objects += findings->classes.items[i].objects;
+        bytes += findings->classes.items[i].bytes;
+    }
+    say_origin(findings);
+    say_wrapped("Records      ", "%s classes, %s instances, %s object arrays, %s primitive arrays",
+                hs_count_label(records->classes).text, hs_count_label(records->instances).text,
+                hs_count_label(records->object_arrays).text,
+                hs_count_label(records->primitive_arrays).text);
+    say("%-13s%s in %s objects", "Holds", hs_size_label(bytes).text, hs_count_label(objects).text);
+    print_growth(findings);
+    print_classes(findings);
+    say_blank_line();
+    say("`heapsim frag` tells live objects from garbage, and measures the holes.");
+}
+
+static void add_size_if(bool is_known, table *rows, uint64_t bytes) {
+    table_add(rows, "%s", is_known ? hs_size_label(bytes).text : "-");
+}
+
+static void add_space_row(table *rows, const hs_graph *graph, const hs_space *space,
+                          const hs_space_census *census) {
+    bool has_holes = !space->is_scattered;
+    table_add(rows, "%s%s", space->name, space->is_outside_heap ? " *" : "");
+    table_add(rows, "%s", hs_count_label(census->objects).text);
+    add_size_if(true, rows, census->live_bytes);
+    add_size_if(graph->is_traced, rows, census->garbage_bytes);
+    add_size_if(graph->shows_holes, rows, census->waste_bytes);
+    add_size_if(has_holes, rows, census->hole_bytes);
+    table_add(rows, "%s", has_holes ? hs_count_label(census->holes).text : "-");
+    add_size_if(has_holes, rows, census->largest_hole_bytes);
+    if (has_holes)
+        table_add(rows, "%.2f", hs_fragmentation(census->largest_hole_bytes, census->hole_bytes));
+    else
+        table_add(rows, "-");
+}
+
+static void print_spaces(const dump_findings *findings) {
+    static const char *const HEADINGS[] = {"space",          ">objects",  ">live",  ">garbage",
+                                           ">waste",         ">in holes", ">holes", ">largest hole",
+                                           ">fragmentation", NULL};
+    const hs_graph *graph = &findings->dumps.graph;
+    bool has_outsider = false;
+    table rows = table_start(HEADINGS);
+    for (size_t i = 0; i < graph->spaces.count; i++) {
+        add_space_row(&rows, graph, &graph->spaces.items[i], &findings->spaces.items[i]);
+        has_outsider |= graph->spaces.items[i].is_outside_heap;
+    }
+    say_heading("Where the heap went");
+    table_print(&rows);
+    if (has_outsider)
+        say("* does not count against the heap's limit");
+}
+
+static void print_outlook(const dump_findings *findings) {
+    static const char *const HEADINGS[] = {"", ">heap spans", ">largest allocation", NULL};
+    static const char *const MOMENTS[HS_MOMENT_COUNT] = {"now", "after a GC", "if compacted"};
+    const hs_outlook *outlook = &findings->outlook;
+    table rows = table_start(HEADINGS);
+    for (hs_moment moment = 0; moment < HS_MOMENT_COUNT; moment++) {
+        table_add(&rows, "%s", MOMENTS[moment]);
+        add_size_if(true, &rows, hs_outlook_total(outlook, moment).span_bytes);
+        add_size_if(true, &rows, hs_outlook_largest_request(outlook, moment));
+    }
+    say_blank_line();
+    if (outlook->heap_is_given)
+        say("What fits under a limit of %s", hs_size_label(outlook->heap_bytes).text);
+    else
+        say("What fits if the heap may not grow");
+    table_print(&rows);
+    say("Compaction would win back %s.", hs_size_label(dump_compaction_bytes(findings)).text);
+}
+
+static void print_hole_sizes(const hs_space_census *total) {
+    static const char *const HEADINGS[] = {">from", ">below", ">holes", ">bytes", ">share", NULL};
+    if (!total->holes)
+        return;
+    table rows = table_start(HEADINGS);
+    for (size_t i = 0; i + CLASSES_PER_HOLE_ROW < HS_HOLE_CLASSES; i += CLASSES_PER_HOLE_ROW) {
+        const hs_hole_class *own = &total->histogram[i];
+        uint64_t holes = own[0].holes + own[1].holes, bytes = own[0].bytes + own[1].bytes;
+        if (!holes)
+            continue;
+        add_size_if(true, &rows, hs_bit(i));
+        add_size_if(true, &rows, hs_bit(i + CLASSES_PER_HOLE_ROW));
+        table_add(&rows, "%s", hs_count_label(holes).text);
+        add_size_if(true, &rows, bytes);
+        table_add(&rows, "%.1f%%", percent(bytes, total->hole_bytes));
+    }
+    say_heading("Hole sizes");
+    table_print(&rows);
+}
+
+static void say_pin_class(const hs_graph *graph, const hs_pin_class *own) {
+    const hs_pin *pin = &own->strongest[0];
+    say("  %s: %s pin%s, %s", own->name, hs_count_label(own->pins).text, own->pins == 1 ? "" : "s",
+        hs_size_label(own->bytes).text);
+    hs_text company = {0};
+    if (pin->objects > 1)
+        hs_text_printf(&company, " with %" PRIu32 " neighbour%s", pin->objects - 1,
+                       pin->objects > 2 ? "s" : "");
+    say("    Freeing the one at 0x%" PRIx64 "%s (%s) would open %s.",
+        graph->nodes.items[pin->node].address, hs_text_string(&company),
+        hs_size_label(pin->bytes).text, hs_size_label(hs_range_bytes(pin->opens)).text);
+    hs_array_free(&company);
+    for (size_t i = 0; i < pin->path.count; i++)
+        say("      %s%s", i ? "-> " : "", pin->path.items[i]);
+}
+
+static void print_pins(const dump_findings *findings) {
+    if (!findings->pins.count)
+        return;
+    say_heading("What pins the heap: live objects that keep free ranges apart after a GC");
+    for (size_t i = 0; i < hs_min(findings->pins.count, MOST_PIN_CLASSES); i++)
+        say_pin_class(&findings->dumps.graph, &findings->pins.items[i]);
+}
+
+static void say_verdict(const dump_findings *findings) {
+    if (!findings->question.request_bytes)
+        return;
+    hs_text answer = {0};
+    dump_explain_verdict(findings, &answer);
+    say_blank_line();
+    say_wrapped("", "%s", answer.items);
+    hs_array_free(&answer);
+}
+
+void dump_frag_print_text(const dump_findings *findings) {
+    say_origin(findings);
+    say_verdict(findings);
+    print_spaces(findings);
+    if (findings->dumps.graph.shows_holes)
+        print_outlook(findings);
+    print_hole_sizes(&findings->total);
+    print_pins(findings);
+    print_growth(findings);
+    print_classes(findings);
+    say_notes("Assumptions", &findings->assumptions);
+}

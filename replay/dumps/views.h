@@ -1,0 +1,16 @@
+// The ways in which findings are shown. Those of `frag` and the map need HS_DEPTH_TRACED.
+#pragma once
+
+#include "plots/plot.h"
+#include "replay/cli/json.h"
+#include "replay/dumps/findings.h"
+
+json_t *dump_frag_document(const dump_findings *findings);
+void dump_frag_print_text(const dump_findings *findings);
+void dump_frag_print_csv(const dump_findings *findings);
+
+json_t *dump_info_document(const dump_findings *findings);
+void dump_info_print_text(const dump_findings *findings);
+void dump_info_print_csv(const dump_findings *findings);
+
+hs_plot *dump_heap_map(const dump_findings *findings);
