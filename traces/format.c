@@ -63,6 +63,9 @@ static bool check_content(hs_input *input, hs_error *error) {
 
 // A live pipe is asked again each time more of it has come.
 static const hs_format *format_by_content(hs_input *input, hs_error *error) {
+    for (size_t i = 0; hs_format_at(i); i++)
+        if (hs_format_at(i)->claims && hs_format_at(i)->claims(input))
+            return hs_format_at(i);
     hs_bytes head;
     do {
         head = hs_input_head(input);
@@ -134,8 +137,7 @@ static bool is_pipe(const char *path) {
            (stat(path, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)));
 }
 
-// Unlike tmpfile(), this follows TMPDIR: a dump may not fit in /tmp.
-static FILE *create_temporary_file(void) {
+FILE *hs_temporary_file(void) {
     const char *folder = getenv("TMPDIR");
     hs_text path = {0};
     hs_text_printf(&path, "%s/heapsim-XXXXXX", folder && *folder ? folder : "/tmp");
@@ -151,7 +153,7 @@ static bool copy_pipe(const char *path, hs_progress progress, pipe_copy *copy, h
     if (!input)
         return false;
     copy->pipe_name = hs_copy_string(hs_input_name(input));
-    copy->file = create_temporary_file();
+    copy->file = hs_temporary_file();
     bool is_copied = copy->file != NULL;
     for (hs_bytes next; is_copied && (next = hs_input_peek(input, 1)).length;) {
         is_copied = fwrite(next.bytes, 1, next.length, copy->file) == next.length;

@@ -1,6 +1,8 @@
 // The one interface behind which every reader stands, and the finding of a file's format.
 #pragma once
 
+#include <stdio.h>
+
 #include "sim/stream.h"
 #include "traces/input.h"
 
@@ -42,6 +44,9 @@ typedef struct {
     bool reads_stored_bytes; // Its files are compressed by design, and it unpacks them itself.
     // `head` is the first HS_INPUT_HEAD_BYTES, or less of a short file. It may end mid-line.
     bool (*recognises)(hs_bytes head);
+    // Optional, for files that look like another format's for longer than the head. It is asked
+    // before any `recognises`, and may peek but not skip.
+    bool (*claims)(hs_input *input);
     bool (*read)(const hs_reading *reading, hs_error *error);
 } hs_format;
 
@@ -67,3 +72,7 @@ const hs_format *hs_files_format(hs_files *files, hs_error *error);
 hs_input *const *hs_files_inputs(hs_files *files, hs_error *error);
 hs_source hs_files_source(hs_files *files);
 void hs_files_close(hs_files *files);
+
+// A nameless file. Unlike tmpfile(), it follows TMPDIR: a dump may not fit in /tmp. NULL on
+// failure.
+FILE *hs_temporary_file(void);

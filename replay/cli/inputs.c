@@ -7,7 +7,7 @@ const option_spec input_options[] = {
     {"format", "NAME", "the input's format, if it is not to be found by content", 0},
     {"dump", "N", "which of several dumps in a file, from 0; by default the last", 0},
     {"layout", "NAME", "a dump's object layout, if it is not to be inferred", 0},
-    {"names", "FILE", "the class names that go with an Elephant Tracks trace", 0},
+    {"names", "FILE", "the names that go with an Elephant Tracks or GarCoSim trace", 0},
     {"lifetimes", "MODEL", "how long the objects of a profile or a log live", 0},
     {"scale", "N", "replay one object in N of a profile", 0},
     {"pid", "N", "which process of a logcat", 0},
