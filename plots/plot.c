@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <strings.h>
 
 #include "plots/embedded.h"
@@ -162,4 +163,19 @@ hs_plot_unit hs_plot_size_unit(double largest_bytes) {
     for (size_t i = 1; i < HS_LENGTH(names) && largest_bytes >= 2048 * unit.bytes; i++)
         unit = (hs_plot_unit){unit.bytes * 1024, names[i]};
     return unit;
+}
+
+hs_plot_unit hs_plot_time_unit(double longest_seconds) {
+    static const hs_plot_unit units[] = {
+        {1e-3, "ms"}, {1, "s"}, {60, "min"}, {3600, "h"}, {86400, "days"}};
+    size_t index = 0;
+    while (index + 1 < HS_LENGTH(units) && longest_seconds >= 2 * units[index + 1].bytes)
+        index++;
+    return units[index];
+}
+
+hs_label hs_plot_name(const char *format, size_t number) {
+    hs_label name;
+    snprintf(name.text, sizeof name.text, format, number);
+    return name;
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "sim/base/text.h"
+#include "sim/base/units.h"
 
 typedef enum { HS_IMAGE_SVG, HS_IMAGE_PNG, HS_IMAGE_PDF, HS_IMAGE_TERMINAL } hs_image_format;
 
@@ -40,3 +41,8 @@ typedef struct {
 } hs_plot_unit;
 
 hs_plot_unit hs_plot_size_unit(double largest_bytes);
+// The same for times of up to `longest_seconds`.
+hs_plot_unit hs_plot_time_unit(double longest_seconds);
+
+// A numbered name for a variable or a data block, such as "run%zu".
+hs_label hs_plot_name(const char *format, size_t number);

@@ -5,6 +5,10 @@
 // A heap whose live bytes come within one part in this many of what it can hold is full.
 enum { FULL_MARGIN_DIVISOR = 50 };
 
+#define THRASHING_EFFORT 5.0
+#define THRASHING_OCCUPANCY 0.75
+#define EASE_MARGIN 0.25
+
 const char *const hs_cause_names[] = {"full", "fragmentation", "sizing-rule", "overhead-limit"};
 
 hs_cause hs_judge(uint64_t live_bytes, uint64_t request_bytes, uint64_t usable_bytes,
@@ -44,6 +48,25 @@ double hs_usage_fragmentation(const hs_usage *usage) {
 
 uint64_t hs_result_young_collections(const hs_result *result) {
     return result->collections[HS_COLLECTION_YOUNG] + result->collections[HS_COLLECTION_MIXED];
+}
+
+double hs_result_effort(const hs_result *result) {
+    return (double)(result->work.marked_bytes + result->work.copied_bytes) /
+           (double)hs_max(result->end.allocated_bytes, 1);
+}
+
+bool hs_result_is_thrashing(const hs_result *result) {
+    return hs_result_effort(result) >= THRASHING_EFFORT &&
+           (double)result->peak_live_bytes >=
+               THRASHING_OCCUPANCY * (double)result->end.usage.usable_bytes;
+}
+
+bool hs_effort_is_at_ease(double effort, double roomy_effort) {
+    return effort <= roomy_effort + EASE_MARGIN;
+}
+
+bool hs_result_has_failed(const hs_result *result) {
+    return result->did_not_start || result->refusals;
 }
 
 void hs_result_free(hs_result *result) {

@@ -76,5 +76,12 @@ typedef struct {
     hs_notes assumptions;
 } hs_result;
 
+bool hs_result_has_failed(const hs_result *result);
 uint64_t hs_result_young_collections(const hs_result *result);
+// Bytes marked or copied for each byte allocated: the cost of collecting, on any machine.
+double hs_result_effort(const hs_result *result);
+// The heap is nearly full, and the collector goes over it again and again for little gain.
+bool hs_result_is_thrashing(const hs_result *result);
+// Whether more memory has stopped paying, given the effort of the same run in a much larger heap.
+bool hs_effort_is_at_ease(double effort, double roomy_effort);
 void hs_result_free(hs_result *result);

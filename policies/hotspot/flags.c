@@ -363,3 +363,36 @@ void hs_jvm_choice_free(hs_jvm_choice *choice) {
     hs_array_free(&choice->parameters);
     hs_notes_free(&choice->notes);
 }
+
+static void add_flag_for(size_t row, const hs_parameter *parameter, double value, hs_text *flags) {
+    const char *name = PARAMETERS[row].flag;
+    if (strcmp(name, "MaxNewSize") == 0)
+        hs_text_printf(flags, " -Xmn%s", hs_size_flag_label((uint64_t)value).text);
+    else if (strcmp(name, "UseSharedSpaces") == 0)
+        hs_text_printf(flags, "%s", value != 0 ? "" : " -Xshare:off");
+    else if (parameter->type == HS_PARAMETER_SWITCH)
+        hs_text_printf(flags, " -XX:%c%s", (value != 0) != PARAMETERS[row].is_inverse ? '+' : '-',
+                       name);
+    else if (parameter->type == HS_PARAMETER_SIZE)
+        hs_text_printf(flags, " -XX:%s=%s", name, hs_size_flag_label((uint64_t)value).text);
+    else
+        hs_text_printf(flags, " -XX:%s=%.0f", name, PARAMETERS[row].unit ? 1000 * value : value);
+}
+
+void hs_jvm_flags_for(const hs_policy *policy, const hs_config *config, hs_text *flags) {
+    for (size_t i = 0; i < HS_LENGTH(COLLECTORS); i++)
+        if (COLLECTORS[i].policy && strcmp(COLLECTORS[i].policy, policy->name) == 0) {
+            hs_text_printf(flags, "-XX:+%s ", COLLECTORS[i].flag);
+            break;
+        }
+    uint64_t initial_bytes = config->initial_heap_bytes;
+    hs_text_printf(flags, "-Xms%s -Xmx%s",
+                   hs_size_flag_label(initial_bytes ? initial_bytes : config->heap_bytes).text,
+                   hs_size_flag_label(config->heap_bytes).text);
+    for (const hs_parameter *parameter = config->parameters; parameter && parameter->name;
+         parameter++)
+        for (size_t row = 0; row < HS_LENGTH(PARAMETERS); row++)
+            if (strcmp(PARAMETERS[row].parameter, parameter->name) == 0 &&
+                hs_config_is_given(config, parameter->name))
+                add_flag_for(row, parameter, hs_config_real(config, parameter->name), flags);
+}

@@ -15,3 +15,6 @@ typedef struct {
 bool hs_jvm_choose(const char *flags_text, uint64_t container_bytes, hs_jvm_choice *choice,
                    hs_error *error);
 void hs_jvm_choice_free(hs_jvm_choice *choice);
+
+// The way back: appends the flags that give a JVM this configuration.
+void hs_jvm_flags_for(const hs_policy *policy, const hs_config *config, hs_text *flags);

@@ -5,10 +5,12 @@
 
 #include "replay/cli/console.h"
 #include "replay/cli/suggest.h"
+#include "sim/base/arithmetic.h"
+#include "sim/base/memory.h"
 #include "sim/base/units.h"
 
 // getopt_long returns this plus an option's index, which keeps clear of the letters.
-enum { FIRST_OPTION_CODE = 256, HELP_COLUMN = 26 };
+enum { FIRST_OPTION_CODE = 256, HELP_COLUMN = 26, MAX_PERCENT = 10000 };
 
 static const option_spec HELP_OPTION = {"help", NULL, "show this text", 'h'};
 
@@ -173,4 +175,25 @@ double option_real(const arguments *given, const char *name, double fallback) {
 
 double option_duration(const arguments *given, const char *name, double fallback) {
     return option_fraction(given, name, fallback, hs_parse_duration);
+}
+
+allowance option_allowance(const arguments *given, const char *name, allowance fallback) {
+    const char *text = option_text(given, name);
+    if (!text)
+        return fallback;
+    if (!*text || text[strlen(text) - 1] != '%')
+        return (allowance){.bytes = option_size(given, name, 0)};
+    char *number = hs_copy_substring(text, strlen(text) - 1);
+    double percent;
+    hs_error error;
+    if (!hs_parse_real(number, &percent, &error))
+        exit_bad_usage(given, "--%s: %s", name, error.message);
+    if (percent > MAX_PERCENT)
+        exit_bad_usage(given, "--%s: the limit is %d%%", name, MAX_PERCENT);
+    free(number);
+    return (allowance){.share = percent / 100};
+}
+
+uint64_t allowance_bytes(allowance allowed, uint64_t whole_bytes) {
+    return hs_max(allowed.bytes, (uint64_t)(allowed.share * (double)whole_bytes));
 }

@@ -30,7 +30,7 @@ typedef struct {
     size_t operand_count;
 } arguments;
 
-enum { MAX_OPTION_TABLES = 8 };
+enum { MAX_OPTION_TABLES = 12 };
 
 struct command {
     const char *name;
@@ -54,5 +54,15 @@ uint64_t option_size(const arguments *given, const char *name, uint64_t fallback
 uint64_t option_count(const arguments *given, const char *name, uint64_t fallback);
 double option_real(const arguments *given, const char *name, double fallback);
 double option_duration(const arguments *given, const char *name, double fallback);
+
+// A size, or a share of something such as 25%.
+typedef struct {
+    uint64_t bytes;
+    double share;
+} allowance;
+
+allowance option_allowance(const arguments *given, const char *name, allowance fallback);
+// The larger of its two parts.
+uint64_t allowance_bytes(allowance allowed, uint64_t whole_bytes);
 
 _Noreturn void exit_bad_usage(const arguments *given, const char *format, ...) HS_PRINTF(2, 3);

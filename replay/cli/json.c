@@ -41,6 +41,75 @@ json_t *json_forecast(const hs_forecast *forecast) {
                      json_number(forecast->high_seconds));
 }
 
+json_t *json_find(const json_t *root, const char *path) {
+    size_t length = strcspn(path, ".");
+    json_t *child = json_object_getn(root, path, length);
+    return path[length] ? json_find(child, path + length + 1) : child;
+}
+
+uint64_t json_count_at(const json_t *root, const char *path) {
+    const json_t *value = json_find(root, path);
+    return json_is_integer(value) && json_integer_value(value) >= 0
+               ? (uint64_t)json_integer_value(value)
+               : HS_UNKNOWN;
+}
+
+double json_real_at(const json_t *root, const char *path) {
+    const json_t *value = json_find(root, path);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+const char *json_text_at(const json_t *root, const char *path) {
+    const char *text = json_string_value(json_find(root, path));
+    return text ? text : "";
+}
+
+hs_label size_at(const json_t *root, const char *path) {
+    uint64_t bytes = json_count_at(root, path);
+    return bytes == HS_UNKNOWN ? (hs_label){"-"} : hs_size_label(bytes);
+}
+
+hs_label count_at(const json_t *root, const char *path) {
+    uint64_t count = json_count_at(root, path);
+    return count == HS_UNKNOWN ? (hs_label){"-"} : hs_count_label(count);
+}
+
+hs_label duration_at(const json_t *root, const char *path) {
+    double seconds = json_real_at(root, path);
+    return seconds > 0 ? hs_duration_label(seconds) : (hs_label){"-"};
+}
+
+void json_add_note(json_t *list, const char *format, ...) {
+    hs_text sentence = {0};
+    va_list values;
+    va_start(values, format);
+    hs_text_vprintf(&sentence, format, values);
+    va_end(values);
+    json_t *note = json_text(hs_text_string(&sentence));
+    hs_array_free(&sentence);
+    size_t index = 0;
+    while (index < json_array_size(list) && !json_equal(json_array_get(list, index), note))
+        index++;
+    if (index == json_array_size(list))
+        json_array_append(list, note);
+    json_decref(note);
+}
+
+hs_notes notes_of_json(const json_t *list) {
+    hs_notes notes = {0};
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (json_is_string(json_array_get(list, i)))
+            hs_notes_add(&notes, "%s", json_string_value(json_array_get(list, i)));
+    return notes;
+}
+
+void json_add_notes(json_t *document, const json_t *other, const char *key) {
+    hs_notes notes = notes_of_json(json_find(other, key));
+    for (size_t i = 0; i < notes.count; i++)
+        json_add_note(json_find(document, key), "%s", notes.items[i]);
+    hs_notes_free(&notes);
+}
+
 json_t *json_document(const char *input, const char *format, const hs_notes *warnings) {
     return json_pack("{so so so}", "input", json_text(input), "format", json_text(format),
                      "warnings", json_notes(warnings));

@@ -10,10 +10,6 @@
 #include "replay/cli/suggest.h"
 #include "sim/base/memory.h"
 
-#pragma weak hs_plugin_load
-#pragma weak hs_jvm_choose
-#pragma weak hs_jvm_choice_free
-
 enum { MAX_MODELS = 256 };
 
 const option_spec model_options[] = {
@@ -165,8 +161,7 @@ model_choice models_choose(const arguments *given, const char *default_policies,
             exit_bad_usage(given, "%s: %s", trial->policy->name, error.message);
     }
     hs_notes_add_all(&choice.assumptions, &jvm.notes);
-    if (jvm.policy)
-        hs_jvm_choice_free(&jvm);
+    hs_jvm_choice_free(&jvm);
     return choice;
 }
 

@@ -4,6 +4,8 @@
 #include "replay/cli/command.h"
 #include "sim/replay.h"
 
+#define DEFAULT_POLICIES "dalvik,art,hotspot"
+
 extern const option_spec model_options[]; // --policy and the presets; not --heap.
 
 typedef struct {

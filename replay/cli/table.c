@@ -81,3 +81,11 @@ void table_free(table *rows) {
         free(rows->cells.items[i]);
     hs_array_free(&rows->cells);
 }
+
+void say_table(table rows) {
+    if (rows.cells.count > rows.column_count) {
+        say_blank_line();
+        table_print(&rows);
+    }
+    table_free(&rows);
+}

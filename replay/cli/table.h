@@ -18,3 +18,5 @@ void table_print(table *rows);
 // A cell that a spreadsheet would run as a formula gets a leading apostrophe.
 void table_print_csv(table *rows);
 void table_free(table *rows);
+// Prints it after a blank line, unless it has no rows, and releases it.
+void say_table(table rows);

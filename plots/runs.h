@@ -1,0 +1,27 @@
+// Replays over time, with a panel for each on shared axes.
+#pragma once
+
+#include "plots/plot.h"
+#include "sim/address_history.h"
+#include "sim/timeline.h"
+
+typedef enum {
+    HS_VIEW_HEAP,
+    HS_VIEW_FRAGMENTATION,
+    HS_VIEW_SPACES,
+    HS_VIEW_ADDRESSES,
+    HS_VIEW_COUNT
+} hs_run_view;
+
+extern const char *const hs_run_view_names[HS_VIEW_COUNT];
+
+typedef struct {
+    const char *label;
+    uint64_t heap_bytes, young_collections, full_collections;
+    const char *oom_cause; // NULL if it survives.
+    uint64_t oom_allocated_bytes;
+    const hs_timeline *timeline;
+    const hs_address_history *addresses; // For HS_VIEW_ADDRESSES.
+} hs_run;
+
+hs_plot *hs_plot_runs(const hs_run *runs, size_t count, hs_run_view view, const char *title);

@@ -1,0 +1,218 @@
+// heapsim diff: what a change did to the minimum heap, and which types did it.
+#include <math.h>
+
+#include "replay/cli/console.h"
+#include "replay/cli/output.h"
+#include "replay/results/present.h"
+#include "replay/results/study.h"
+#include "replay/results/tables.h"
+#include "sim/base/arithmetic.h"
+#include "sim/statistics.h"
+
+enum { BEFORE, AFTER, SIDE_COUNT, DEFAULT_TOP_COUNT = 10 };
+
+static const option_spec OPTIONS[] = {
+    {"fail-on-growth", "SIZE|N%", "exit with status 3 if a minimum heap grows by more than this",
+     0},
+    {"top", "N", "how many types to list; 10 by default", 0},
+    {0},
+};
+
+typedef struct {
+    const char *name;
+    uint64_t live_bytes[SIDE_COUNT], allocated_bytes[SIDE_COUNT];
+} type_change;
+
+typedef struct {
+    hs_names names;
+    HS_ARRAY(type_change) changes; // In step with the names, until they are sorted.
+} type_changes;
+
+static void count_types(study *subject, size_t side, type_changes *types) {
+    hs_stream stream = {0};
+    hs_statistics statistics = {0};
+    hs_error error;
+    if (!hs_statistics_read(study_source(subject), &stream, &statistics, &error))
+        exit_failure(&error);
+    for (size_t i = 0; i < statistics.types.count; i++) {
+        const hs_allocator_total *total = &statistics.types.items[i];
+        size_t index = hs_names_intern(&types->names, total->name);
+        hs_array_extend(&types->changes, index + 1);
+        type_change *change = &types->changes.items[index];
+        change->name = types->names.names.items[index];
+        change->live_bytes[side] = total->at_peak.bytes;
+        change->allocated_bytes[side] = total->allocated.bytes;
+    }
+    hs_statistics_free(&statistics);
+    hs_stream_free(&stream);
+}
+
+static json_t *study_side(const arguments *given, size_t side, const model_choice *models,
+                          type_changes *types) {
+    arguments one = *given;
+    one.operands += side;
+    one.operand_count = 1;
+    study subject;
+    study_open(&subject, &one, true);
+    json_t *document = study_minheap(&subject, models);
+    count_types(&subject, side, types);
+    study_close(&subject);
+    return document;
+}
+
+static uint64_t distance(const uint64_t bytes[SIDE_COUNT]) {
+    return hs_minus(bytes[AFTER], bytes[BEFORE]) + hs_minus(bytes[BEFORE], bytes[AFTER]);
+}
+
+static int most_changed_first(const void *a, const void *b) {
+    const type_change *left = a, *right = b;
+    int order = hs_order(distance(right->live_bytes), distance(left->live_bytes));
+    order =
+        order ? order : hs_order(distance(right->allocated_bytes), distance(left->allocated_bytes));
+    return order ? order : strcmp(left->name, right->name);
+}
+
+static json_t *change_record(uint64_t before, uint64_t after) {
+    bool is_known = before != HS_UNKNOWN && after != HS_UNKNOWN;
+    return json_pack("{so so so}", "before", json_bytes(before), "after", json_bytes(after),
+                     "change",
+                     is_known ? json_integer((json_int_t)after - (json_int_t)before) : json_null());
+}
+
+static json_t *type_records(type_changes *types, size_t top_count) {
+    hs_array_sort(&types->changes, most_changed_first);
+    json_t *records = json_array();
+    for (size_t i = 0; i < hs_min(types->changes.count, top_count); i++) {
+        const type_change *type = &types->changes.items[i];
+        if (distance(type->live_bytes) || distance(type->allocated_bytes))
+            json_array_append_new(
+                records, json_pack("{so so so}", "name", json_text(type->name), "peak_live_bytes",
+                                   change_record(type->live_bytes[BEFORE], type->live_bytes[AFTER]),
+                                   "allocated_bytes",
+                                   change_record(type->allocated_bytes[BEFORE],
+                                                 type->allocated_bytes[AFTER])));
+    }
+    return records;
+}
+
+static json_t *policy_record(const json_t *before, const json_t *after) {
+    static const char *const keys[] = {"min_heap_bytes", "low_bytes", "high_bytes",
+                                       "comfortable_heap_bytes", "peak_live_bytes"};
+    json_t *record = json_pack("{sO sO sO}", "policy", json_find(after, "policy"), "label",
+                               json_find(after, "label"), "checked", json_find(after, "checked"));
+    for (size_t i = 0; i < HS_LENGTH(keys); i++)
+        json_object_set_new(
+            record, keys[i],
+            change_record(json_count_at(before, keys[i]), json_count_at(after, keys[i])));
+    return record;
+}
+
+static void add_change(table *rows, const json_t *record, const char *key) {
+    const json_t *sizes = json_find(record, key);
+    double change = json_real_at(sizes, "change");
+    table_add(rows, "%s", size_at(sizes, "before").text);
+    table_add(rows, "%s", size_at(sizes, "after").text);
+    if (fabs(change) > 0)
+        table_add(rows, "%c%s", change > 0 ? '+' : '-', hs_size_label((uint64_t)fabs(change)).text);
+    else
+        table_add(rows, "-");
+}
+
+static const char *significance(const json_t *result) {
+    if (json_real_at(result, "min_heap_bytes.change") == 0)
+        return "the same";
+    if (json_count_at(result, "low_bytes.after") > json_count_at(result, "high_bytes.before"))
+        return "needs more";
+    if (json_count_at(result, "high_bytes.after") < json_count_at(result, "low_bytes.before"))
+        return "needs less";
+    return "within the error bars";
+}
+
+static void print_text(const json_t *document) {
+    static const char *const policy_headings[] = {
+        "policy", ">minimum before", ">after", ">change", "", NULL};
+    static const char *const type_headings[] = {">live at peak before",
+                                                ">after",
+                                                ">change",
+                                                ">allocated before",
+                                                ">after",
+                                                ">change",
+                                                "type",
+                                                NULL};
+    const json_t *results = json_find(document, "results"), *types = json_find(document, "types");
+    table rows = table_start(policy_headings);
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        table_add(&rows, "%s", json_text_at(json_array_get(results, i), "label"));
+        add_change(&rows, json_array_get(results, i), "min_heap_bytes");
+        table_add(&rows, "%s", significance(json_array_get(results, i)));
+    }
+    table_print(&rows);
+    rows = table_start(type_headings);
+    for (size_t i = 0; i < json_array_size(types); i++) {
+        add_change(&rows, json_array_get(types, i), "peak_live_bytes");
+        add_change(&rows, json_array_get(types, i), "allocated_bytes");
+        table_add(&rows, "%s", json_text_at(json_array_get(types, i), "name"));
+    }
+    say_table(rows);
+}
+
+static void print_csv(const json_t *results) {
+    static const char *const paths[] = {"policy",
+                                        "label",
+                                        "min_heap_bytes.before",
+                                        "min_heap_bytes.after",
+                                        "min_heap_bytes.change",
+                                        "peak_live_bytes.before",
+                                        "peak_live_bytes.after",
+                                        "peak_live_bytes.change",
+                                        NULL};
+    print_records_csv(results, paths);
+}
+
+static bool has_outgrown(const json_t *results, allowance allowed) {
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        uint64_t before = json_count_at(json_array_get(results, i), "min_heap_bytes.before");
+        uint64_t after = json_count_at(json_array_get(results, i), "min_heap_bytes.after");
+        if (after > before && after - before > allowance_bytes(allowed, before))
+            return true;
+    }
+    return false;
+}
+
+static int run(const arguments *given) {
+    output_style_of(given);
+    allowance allowed = option_allowance(given, "fail-on-growth", (allowance){.bytes = HS_UNKNOWN});
+    size_t top_count = option_count(given, "top", DEFAULT_TOP_COUNT);
+    model_choice models = models_choose(given, DEFAULT_POLICIES, 0);
+    type_changes types = {0};
+    json_t *before = study_side(given, BEFORE, &models, &types);
+    json_t *document = study_side(given, AFTER, &models, &types), *results = json_array();
+    for (size_t i = 0; i < models.list.count; i++)
+        json_array_append_new(results,
+                              policy_record(json_array_get(json_find(before, "results"), i),
+                                            json_array_get(json_find(document, "results"), i)));
+    json_add_notes(document, before, "warnings");
+    json_add_notes(document, before, "assumptions");
+    json_object_update_new(document,
+                           json_pack("{sO so so}", "baseline", json_find(before, "input"),
+                                     "results", results, "types", type_records(&types, top_count)));
+    present(given, document, (presentation){print_text, print_csv});
+    int status = has_outgrown(results, allowed) ? EXIT_OOM_PREDICTED : EXIT_SUCCESS;
+    json_decref(before);
+    json_decref(document);
+    hs_names_free(&types.names);
+    hs_array_free(&types.changes);
+    models_free(&models);
+    return status;
+}
+
+const command diff_command = {
+    .name = "diff",
+    .summary = "Compare two inputs, before and after a change, by minimum heap and by type",
+    .synopsis = "BEFORE AFTER [--policy P,P...]",
+    .example = "heapsim diff before.hst after.hst --policy hotspot-g1 --fail-on-growth 10%",
+    .min_operands = SIDE_COUNT,
+    .max_operands = SIDE_COUNT,
+    .options = {model_options, OPTIONS, style_options, study_options, input_options},
+    .run = run,
+};

@@ -1,0 +1,185 @@
+// heapsim replay and heapsim compare: one run in detail, and several side by side.
+#include "replay/cli/console.h"
+#include "replay/results/observer.h"
+#include "replay/results/present.h"
+#include "replay/results/records.h"
+#include "replay/results/study.h"
+#include "replay/results/tables.h"
+#include "replay/results/verdicts.h"
+
+enum { MAX_PANELS = 16 };
+
+static const option_spec RUN_OPTIONS[] = {
+    {"heap", "SIZE", "the hard limit: -Xmx, or Android's growth limit", 0},
+    {"keep-going", NULL, "go on after a refusal, as a program that catches the error does", 0},
+    {0},
+};
+
+static const option_spec DETAIL_OPTIONS[] = {
+    {"gc-log", "FILE", "write the collections in the runtime's own log format", 0},
+    {"placements", "FILE", "write each allocation's offset in its space, as CSV", 0},
+    {0},
+};
+
+static void say_heap(const char *moment, const json_t *heap) {
+    if (!json_is_object(heap))
+        return;
+    say_blank_line();
+    say("%s: %s live, %s garbage", moment, size_at(heap, "live_bytes").text,
+        size_at(heap, "garbage_bytes").text);
+    table rows = space_table(heap);
+    table_print(&rows);
+}
+
+static void say_figures(const json_t *result) {
+    say("Peak live    %s", size_at(result, "peak_live_bytes").text);
+    say("Collections  %s young, %s full", count_at(result, "collections.young").text,
+        count_at(result, "collections.full").text);
+    if (!json_is_object(json_find(result, "at_peak")))
+        return;
+    say("GC work      %s marked, %s copied, %s swept", size_at(result, "gc.marked_bytes").text,
+        size_at(result, "gc.copied_bytes").text, size_at(result, "gc.swept_bytes").text);
+    if (json_real_at(result, "gc.seconds") > 0)
+        say("GC time      an estimated %s, with %s in pauses and the longest %s",
+            duration_at(result, "gc.seconds").text, duration_at(result, "gc.pause_seconds").text,
+            duration_at(result, "gc.longest_pause_seconds").text);
+}
+
+static void print_detail(const json_t *document) {
+    const json_t *result = json_array_get(json_find(document, "results"), 0);
+    hs_notes verdict = {0};
+    tell_outcome(result, &verdict);
+    say_wrapped("", "%s", verdict.items[0]);
+    hs_notes_free(&verdict);
+    say_what_fills_heap(json_find(result, "oom"));
+    say_blank_line();
+    say_figures(result);
+    say_heap("After the collection that left most in use", json_find(result, "at_peak"));
+    say_heap("At the failure", json_find(result, "oom"));
+}
+
+static void print_comparison(const json_t *document) {
+    const json_t *results = json_find(document, "results"), *first_oom = NULL;
+    table outcomes = outcome_table(results);
+    table_print(&outcomes);
+    say_table(occupancy_table(results));
+    hs_notes verdicts = {0};
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        const json_t *result = json_array_get(results, i);
+        tell_outcome(result, &verdicts);
+        if (!first_oom && json_array_size(json_find(result, "oom.types")))
+            first_oom = result;
+    }
+    say_paragraphs(&verdicts);
+    if (!first_oom)
+        return;
+    say_blank_line();
+    say("What fills the heap when %s fails:", json_text_at(first_oom, "label"));
+    say_what_fills_heap(json_find(first_oom, "oom"));
+}
+
+static model_choice choose(const arguments *given, const char *default_policies) {
+    uint64_t heap_bytes = option_size(given, "heap", 0);
+    model_choice choice = models_choose(given, default_policies, heap_bytes);
+    for (size_t i = 0; i < choice.list.count; i++) {
+        hs_trial *trial = &choice.list.items[i].trial;
+        if (!trial->config.heap_bytes || (option_is_given(given, "heap") && !heap_bytes))
+            exit_bad_usage(given, "give the heap's size, as in --heap 64m ('heapsim minheap' "
+                                  "finds the smallest that survives)");
+        trial->keep_going = option_is_given(given, "keep-going");
+        // One policy's limits should not cost the user the others' results.
+        trial->may_not_start = choice.list.count > 1;
+    }
+    return choice;
+}
+
+static output_file open_if_given(const arguments *given, const char *option) {
+    const char *path = option_text(given, option);
+    return path ? output_open(given, path) : (output_file){0};
+}
+
+static void warn_of_cohorts(json_t *document) {
+    const json_t *result = json_array_get(json_find(document, "results"), 0);
+    if (json_is_null(json_find(result, "at_peak.fragmentation")))
+        json_add_note(
+            json_find(document, "warnings"),
+            "This input tells of objects in bulk, so the holes in the plot are not real ones.");
+}
+
+static int run_models(const arguments *given, model_choice *choice,
+                      void (*print_text)(const json_t *)) {
+    output_style_of(given);
+    hs_run_view view = view_of(given);
+    bool wants_plot = plot_is_wanted(given);
+    if (wants_plot && choice->list.count > MAX_PANELS)
+        exit_bad_usage(given, "a plot holds at most %d policies; 'heapsim sweep' draws more",
+                       MAX_PANELS);
+    study subject;
+    study_open(&subject, given, choice->list.count > BATCH_MODELS);
+    output_file extras[] = {open_if_given(given, "gc-log"), open_if_given(given, "placements")};
+    observer wanted = {.keeps_timeline = wants_plot,
+                       .keeps_addresses = view == HS_VIEW_ADDRESSES,
+                       .gc_log = extras[0].file,
+                       .placements = extras[1].file};
+    if (wanted.placements)
+        fputs("allocation,offset\n", wanted.placements);
+    observer *observers = observers_attach(choice, wanted);
+    json_t *document = study_replay(&subject, choice);
+    for (size_t i = 0; i < HS_LENGTH(extras); i++)
+        if (extras[i].file)
+            output_commit(&extras[i]);
+    if (view == HS_VIEW_FRAGMENTATION || view == HS_VIEW_ADDRESSES)
+        warn_of_cohorts(document);
+    if (wanted.gc_log != stdout && wanted.placements != stdout)
+        present(given, document, (presentation){print_text, print_results_csv});
+    if (wants_plot)
+        plot_write(given, observers_plot(observers, document, view));
+    int status = exit_status_of(given, document);
+    json_decref(document);
+    observers_free(observers, choice->list.count);
+    models_free(choice);
+    study_close(&subject);
+    return status;
+}
+
+static int run_replay(const arguments *given) {
+    model_choice choice = choose(given, "");
+    const hs_policy *policy = choice.list.items[0].trial.policy;
+    if (choice.list.count > 1)
+        exit_bad_usage(given, "replay takes one policy; 'heapsim compare' takes several");
+    if (option_is_given(given, "gc-log") && !policy->log_collection)
+        exit_bad_usage(given, "--gc-log: %s models no runtime with a GC log", policy->name);
+    return run_models(given, &choice, print_detail);
+}
+
+static int run_compare(const arguments *given) {
+    model_choice choice = choose(given, DEFAULT_POLICIES);
+    return run_models(given, &choice, print_comparison);
+}
+
+const command replay_command = {
+    .name = "replay",
+    .summary = "Replay an input under one policy and heap size, in detail",
+    .synopsis = "INPUT --policy P --heap SIZE",
+    .example =
+        "heapsim replay app.hst --policy hotspot-g1 --heap 24m --gc-log simulated.log\n"
+        "heapsim replay app.hst --policy dalvik --heap 32m --plot holes.png --view addresses",
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .options = {RUN_OPTIONS, model_options, DETAIL_OPTIONS, gate_options, style_options,
+                plot_options, view_options, study_options, input_options},
+    .run = run_replay,
+};
+
+const command compare_command = {
+    .name = "compare",
+    .summary = "Replay an input under several policies, side by side",
+    .synopsis = "INPUT [--policy P,P...] --heap SIZE",
+    .description = "The policies are " DEFAULT_POLICIES " unless others are named.",
+    .example = "heapsim compare app.hst --heap 24m --plot compare.png",
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .options = {RUN_OPTIONS, model_options, gate_options, style_options, plot_options, view_options,
+                study_options, input_options},
+    .run = run_compare,
+};

@@ -1,0 +1,137 @@
+// heapsim sweep and heapsim merge: every policy at every heap size, on one machine or many.
+#include "replay/sweep/sweep.h"
+
+#include <strings.h>
+
+#include "replay/cli/console.h"
+#include "replay/cli/output.h"
+#include "replay/results/charts.h"
+#include "replay/results/present.h"
+#include "replay/results/tables.h"
+#include "replay/sweep/advice.h"
+#include "replay/sweep/shards.h"
+#include "sim/base/memory.h"
+
+static const option_spec SWEEP_OPTIONS[] = {
+    {"heap", "SIZES", "32m,48m or 32m..512m[:STEP], or multiples of peak live; 1x..6x by default",
+     0},
+    {"shard", "I/N", "run only the Ith of N parts, from 1, for 'heapsim merge'", 0},
+    {0},
+};
+
+static const option_spec RESULT_OPTIONS[] = {
+    {"outside-heap", "SIZE|N%",
+     "a container's memory beside the heap; 25% and at least 256m by default", 0},
+    {"view", "NAME", "what --plot draws: work (default) or oom-time", 0},
+    {0},
+};
+
+// Read before the work, so that a mistake costs nothing.
+typedef struct {
+    hs_plot *(*chart)(const json_t *document); // NULL for none.
+    allowance outside_heap;
+} wishes;
+
+static wishes wishes_of(const arguments *given) {
+    output_style_of(given);
+    const char *view = option_text(given, "view");
+    wishes wanted = {.chart = plot_is_wanted(given) ? chart_of_work : NULL,
+                     .outside_heap = option_allowance(given, "outside-heap", DEFAULT_OUTSIDE_HEAP)};
+    if (view && !wanted.chart)
+        exit_bad_usage(given, "--view needs --plot");
+    if (view && strcasecmp(view, "oom-time") == 0)
+        wanted.chart = chart_of_failure_times;
+    else if (view && strcasecmp(view, "work") != 0)
+        exit_bad_usage(given, "--view: '%s' is neither work nor oom-time", view);
+    return wanted;
+}
+
+static void print_text(const json_t *document) {
+    table rows = outcome_table(json_find(document, "results"));
+    table_print(&rows);
+}
+
+static void print_advice(const json_t *document) {
+    hs_notes sentences = {0};
+    tell_advice(json_find(document, "advice"), &sentences);
+    if (sentences.count)
+        hs_notes_add(&sentences, "%s", ADVICE_RULE);
+    say_notes("Advice", &sentences);
+    hs_notes_free(&sentences);
+}
+
+static int finish(const arguments *given, wishes wanted, json_t *document) {
+    bool is_whole = json_is_null(json_find(document, "shard"));
+    json_object_set_new(document, "advice",
+                        is_whole ? advice_of(json_find(document, "results"), wanted.outside_heap)
+                                 : json_null());
+    present(given, document, (presentation){print_text, print_results_csv});
+    if (output_style_of(given) == STYLE_TEXT)
+        print_advice(document);
+    if (wanted.chart)
+        plot_write(given, wanted.chart(document));
+    int status = exit_status_of(given, document);
+    json_decref(document);
+    return status;
+}
+
+// Shard 0 is shard N, so that counting from 0 covers the sweep too.
+static shard shard_of(const arguments *given) {
+    if (!option_is_given(given, "shard"))
+        return (shard){0};
+    char *copy = hs_copy_string(option_text(given, "shard")), *count = copy;
+    const char *index = strsep(&count, "/");
+    shard part;
+    hs_error error;
+    if (!count || !hs_parse_count(index, &part.index, &error) ||
+        !hs_parse_count(count, &part.count, &error) || !part.count || part.index > part.count)
+        exit_bad_usage(given, "--shard takes I/N with I from 1 to N, as in 2/8");
+    free(copy);
+    return (shard){(part.index ? part.index : part.count) - 1, part.count};
+}
+
+static int run_sweep(const arguments *given) {
+    wishes wanted = wishes_of(given);
+    shard part = shard_of(given);
+    const char *sizes = option_text(given, "heap");
+    size_plan plan = size_plan_parse(given, sizes ? sizes : "1x..6x");
+    model_choice models = models_choose(given, DEFAULT_POLICIES, 0);
+    study subject;
+    study_open(&subject, given, true);
+    json_t *document = sweep_run(&subject, &models, &plan, part);
+    study_close(&subject);
+    models_free(&models);
+    hs_array_free(&plan.ranges);
+    return finish(given, wanted, document);
+}
+
+static int run_merge(const arguments *given) {
+    wishes wanted = wishes_of(given);
+    return finish(given, wanted, shards_merge(given->operands, given->operand_count));
+}
+
+const command sweep_command = {
+    .name = "sweep",
+    .summary = "Replay at many heap sizes and parameter values, and advise on a size",
+    .synopsis = "INPUT [--policy P,P...] --heap SIZES",
+    .description = "The policies are " DEFAULT_POLICIES " unless others are named. A parameter\n"
+                   "takes several values as in region=1m/2m. A range with no step is 20 sizes.",
+    .example = "heapsim sweep app.hst --heap 16m..128m --plot sweep.png\n"
+               "heapsim sweep app.hst --heap 1x..6x --policy hotspot-g1:region=1m/2m/4m",
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .options = {SWEEP_OPTIONS, model_options, gate_options, style_options, plot_options,
+                RESULT_OPTIONS, study_options, input_options},
+    .run = run_sweep,
+};
+
+const command merge_command = {
+    .name = "merge",
+    .summary = "Join the shards of a sweep into one table and plot",
+    .synopsis = "SHARD.json...",
+    .example = "heapsim merge shard-1.json shard-2.json --plot sweep.png",
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .options = {gate_options, style_options, plot_options, RESULT_OPTIONS},
+    .run = run_merge,
+};

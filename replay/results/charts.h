@@ -1,0 +1,9 @@
+// Plots of the documents that minheap and sweep give.
+#pragma once
+
+#include "plots/plot.h"
+#include "replay/cli/json.h"
+
+hs_plot *chart_of_minima(const json_t *document);
+hs_plot *chart_of_work(const json_t *document);
+hs_plot *chart_of_failure_times(const json_t *document);

@@ -1,0 +1,92 @@
+#include "replay/results/observer.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+#include "replay/results/records.h"
+#include "sim/base/memory.h"
+
+const option_spec view_options[] = {
+    {"view", "NAME",
+     "what --plot draws: heap (default), fragmentation, spaces (with ages) or addresses", 0},
+    {0},
+};
+
+hs_run_view view_of(const arguments *given) {
+    const char *name = option_text(given, "view");
+    if (!name)
+        return HS_VIEW_HEAP;
+    if (!option_is_given(given, "plot"))
+        exit_bad_usage(given, "--view needs --plot");
+    for (hs_run_view view = 0; view < HS_VIEW_COUNT; view++)
+        if (strcasecmp(name, hs_run_view_names[view]) == 0)
+            return view;
+    exit_bad_usage(given, "--view: '%s' is none of heap, fragmentation, spaces and addresses",
+                   name);
+}
+
+static void on_collection(void *context, const hs_world *world, const hs_collection *collection) {
+    hs_timeline_collection(&((observer *)context)->timeline, world, collection);
+}
+
+static void on_sample(void *context, const hs_world *world) {
+    observer *self = context;
+    hs_timeline_sample(&self->timeline, world);
+    if (self->keeps_addresses)
+        hs_address_history_sample(&self->addresses, world);
+}
+
+static void on_placement(void *context, uint64_t allocation, uint64_t offset_bytes) {
+    FILE *file = ((observer *)context)->placements;
+    if (offset_bytes == HS_UNKNOWN)
+        fprintf(file, "%" PRIu64 ",\n", allocation);
+    else
+        fprintf(file, "%" PRIu64 ",%" PRIu64 "\n", allocation, offset_bytes);
+}
+
+static void on_log(void *context, const char *lines) {
+    fputs(lines, ((observer *)context)->gc_log);
+}
+
+observer *observers_attach(model_choice *choice, observer wanted) {
+    observer *all = hs_alloc(choice->list.count, sizeof *all);
+    for (size_t i = 0; i < choice->list.count; i++) {
+        all[i] = wanted;
+        choice->list.items[i].trial.listener =
+            (hs_listener){.collected = wanted.keeps_timeline ? on_collection : NULL,
+                          .sampled = wanted.keeps_timeline ? on_sample : NULL,
+                          .placed = wanted.placements ? on_placement : NULL,
+                          .logged = wanted.gc_log ? on_log : NULL,
+                          .context = &all[i]};
+    }
+    return all;
+}
+
+void observers_free(observer *all, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        hs_timeline_free(&all[i].timeline);
+        hs_address_history_free(&all[i].addresses);
+    }
+    free(all);
+}
+
+hs_plot *observers_plot(const observer *all, const json_t *document, hs_run_view view) {
+    const json_t *results = json_find(document, "results");
+    size_t count = json_array_size(results);
+    hs_run *runs = hs_alloc(count, sizeof *runs);
+    for (size_t i = 0; i < count; i++) {
+        const json_t *result = json_array_get(results, i);
+        runs[i] =
+            (hs_run){.label = json_text_at(result, "label"),
+                     .heap_bytes = json_count_at(result, "heap_bytes"),
+                     .young_collections = json_count_at(result, "collections.young"),
+                     .full_collections = json_count_at(result, "collections.full"),
+                     .oom_cause = record_is_oom(result) ? json_text_at(result, "oom.cause") : NULL,
+                     .oom_allocated_bytes = json_count_at(result, "oom.allocated_bytes"),
+                     .timeline = &all[i].timeline,
+                     .addresses = &all[i].addresses};
+    }
+    hs_plot *plot = hs_plot_runs(runs, count, view, json_text_at(document, "input"));
+    free(runs);
+    return plot;
+}

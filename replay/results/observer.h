@@ -1,0 +1,26 @@
+// Listens to replays for what the user wants beside the result: plots, a GC log, placements.
+#pragma once
+
+#include "plots/runs.h"
+#include "replay/cli/json.h"
+#include "replay/cli/models.h"
+#include "replay/cli/output.h"
+
+extern const option_spec view_options[]; // --view
+
+typedef struct {
+    bool keeps_timeline, keeps_addresses;
+    FILE *gc_log, *placements; // Optional.
+    hs_timeline timeline;
+    hs_address_history addresses;
+} observer;
+
+// Exits on a mistake.
+hs_run_view view_of(const arguments *given);
+
+// One for each model, attached to its trial as a copy of `wanted`.
+observer *observers_attach(model_choice *choice, observer wanted);
+void observers_free(observer *all, size_t count);
+
+// `document` holds a result for each observer.
+hs_plot *observers_plot(const observer *all, const json_t *document, hs_run_view view);

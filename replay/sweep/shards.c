@@ -1,0 +1,94 @@
+#include "replay/sweep/shards.h"
+
+#include <inttypes.h>
+
+#include "replay/cli/console.h"
+#include "replay/results/records.h"
+#include "replay/sweep/sizes.h"
+
+static bool is_result(const json_t *result, uint64_t point_count) {
+    const char *amount = record_is_oom(result) ? "oom.allocated_bytes" : "allocated_bytes";
+    return json_count_at(result, "point") < point_count && *json_text_at(result, "label") &&
+           json_count_at(result, "heap_bytes") != HS_UNKNOWN &&
+           json_count_at(result, amount) != HS_UNKNOWN && json_real_at(result, "gc.effort") >= 0;
+}
+
+static bool is_shard(const json_t *document) {
+    uint64_t point_count = json_count_at(document, "shard.points");
+    const json_t *results = json_find(document, "results");
+    bool is_valid = point_count <= MAX_SWEEP_POINTS && json_array_size(results) &&
+                    json_count_at(document, "shard.count") - 1 < point_count &&
+                    json_is_array(json_find(document, "warnings")) &&
+                    json_is_array(json_find(document, "assumptions"));
+    for (size_t i = 0; is_valid && i < json_array_size(results); i++)
+        is_valid = is_result(json_array_get(results, i), point_count);
+    return is_valid;
+}
+
+static json_t *load(const char *path, hs_error *error) {
+    json_error_t problem;
+    json_t *document =
+        strcmp(path, "-") == 0 ? json_loadf(stdin, 0, &problem) : json_load_file(path, 0, &problem);
+    if (!document && problem.line > 0)
+        hs_fail(error, "%s:%d: this is not JSON: %s", path, problem.line, problem.text);
+    else if (!document)
+        hs_fail(error, "%s", problem.text);
+    else if (is_shard(document))
+        return document;
+    else
+        hs_fail(error, "%s is not the output of 'heapsim sweep --shard I/N --json'", path);
+    json_decref(document);
+    return NULL;
+}
+
+static bool add_shard(json_t *merged, json_t *points, const json_t *part, hs_error *error) {
+    static const char *const shared_keys[] = {"shard.count", "shard.points", "shard.sweep",
+                                              "format"};
+    for (size_t i = 0; i < HS_LENGTH(shared_keys); i++)
+        if (!json_equal(json_find(merged, shared_keys[i]), json_find(part, shared_keys[i])))
+            return hs_fail(error,
+                           "it is of another sweep: policies, sizes or the shard count differ");
+    if (strcmp(json_text_at(merged, "input"), json_text_at(part, "input")) != 0)
+        json_add_note(json_find(merged, "warnings"),
+                      "The shards name different inputs, %s and %s, which are taken to be copies.",
+                      json_text_at(merged, "input"), json_text_at(part, "input"));
+    const json_t *results = json_find(part, "results");
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        json_t *result = json_array_get(results, i);
+        size_t point = json_count_at(result, "point");
+        if (!json_is_null(json_array_get(points, point)))
+            return hs_fail(error, "shard %s is given twice", count_at(part, "shard.index").text);
+        json_array_set(points, point, result);
+    }
+    json_add_notes(merged, part, "warnings");
+    json_add_notes(merged, part, "assumptions");
+    return true;
+}
+
+json_t *shards_merge(char *const *paths, size_t count) {
+    json_t *merged = NULL, *points = json_array();
+    hs_error error;
+    for (size_t i = 0; i < count; i++) {
+        json_t *part = load(paths[i], &error);
+        if (!part)
+            exit_failure(&error);
+        merged = merged ? merged : json_incref(part);
+        while (json_array_size(points) < json_count_at(merged, "shard.points"))
+            json_array_append_new(points, json_null());
+        if (!add_shard(merged, points, part, &error)) {
+            hs_fail_within(&error, "%s", paths[i]);
+            exit_failure(&error);
+        }
+        json_decref(part);
+    }
+    uint64_t shard_count = json_count_at(merged, "shard.count");
+    for (size_t point = 0; point < json_array_size(points); point++)
+        if (json_is_null(json_array_get(points, point))) {
+            hs_fail(&error, "shard %" PRIu64 "/%" PRIu64 " is missing", point % shard_count + 1,
+                    shard_count);
+            exit_failure(&error);
+        }
+    json_object_set_new(merged, "results", points);
+    json_object_set_new(merged, "shard", json_null());
+    return merged;
+}

@@ -1,0 +1,36 @@
+// A run's heap over time, thinned to a size that can be drawn without losing its peaks.
+#pragma once
+
+#include "sim/replay.h"
+
+typedef struct {
+    uint64_t order; // Among all moments seen.
+    uint64_t allocated_bytes;
+    double seconds; // NAN without a clock.
+    uint64_t live_bytes, used_bytes, committed_bytes;
+    uint64_t free_bytes, largest_free_bytes, waste_bytes;
+    double fragmentation;
+    uint64_t space_bytes[HS_MAX_SPACES];
+    uint64_t bytes_by_age[HS_AGES];
+    unsigned collections; // A bit for each hs_collection_kind seen at or near this moment.
+} hs_moment;
+
+typedef HS_ARRAY(hs_moment) hs_moments;
+
+// A zeroed one is empty.
+typedef struct {
+    HS_ARRAY(struct hs_stretch) stretches;
+    uint64_t stretch_bytes; // The allocation that each covers.
+    hs_moment latest;
+    uint32_t space_count;
+    const char *space_names[HS_MAX_SPACES];
+} hs_timeline;
+
+// Call these from the listener's `sampled` and `collected`.
+void hs_timeline_sample(hs_timeline *timeline, const hs_world *world);
+void hs_timeline_collection(hs_timeline *timeline, const hs_world *world,
+                            const hs_collection *collection);
+
+// In order. Between two readings of the clock, time runs with allocation. Free with hs_array_free.
+hs_moments hs_timeline_moments(const hs_timeline *timeline);
+void hs_timeline_free(hs_timeline *timeline);
