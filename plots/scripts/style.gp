@@ -11,7 +11,7 @@ used_colour = sky; limit_colour = ink; oom_colour = red
 array series_colour[7] = [blue, orange, green, purple, sky, red, grey]
 do for [i = 1:21] {
     set linetype i linecolor rgb series_colour[(i - 1) % 7 + 1] linewidth 2 \
-        dashtype (i - 1) / 7 + 1 pointtype 5 + 2 * ((i - 1) % 5)
+        dashtype 1 + (i - 1) / 7 pointtype 5 + 2 * ((i - 1) % 5)
 }
 
 set border 3 linecolor rgb grey

@@ -58,6 +58,7 @@ static void print_advice(const json_t *document) {
         hs_notes_add(&sentences, "%s", ADVICE_RULE);
     say_notes("Advice", &sentences);
     hs_notes_free(&sentences);
+    say_table(advice_table(json_find(document, "advice")));
 }
 
 static int finish(const arguments *given, wishes wanted, json_t *document) {

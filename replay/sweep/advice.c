@@ -11,7 +11,8 @@
 const char *const ADVICE_RULE =
     "Safe is the smallest size tried that is above every failure. From the knee on, the collector "
     "marks and copies at most 0.25 more bytes per allocated byte than at the largest size tried. "
-    "--outside-heap changes the container's allowance.";
+    "A container gets the heap and an allowance for the rest of the JVM (--outside-heap: by "
+    "default a quarter of the heap, and at least 256 MiB); its flags replace -Xms and -Xmx.";
 
 static json_t *container_record(uint64_t heap_bytes, allowance outside_heap) {
     uint64_t outside_bytes = allowance_bytes(outside_heap, heap_bytes);
@@ -68,10 +69,6 @@ json_t *advice_of(const json_t *results, allowance outside_heap) {
     return advice;
 }
 
-static hs_label flag_at(const json_t *record, const char *path) {
-    return hs_size_flag_label(json_count_at(record, path));
-}
-
 static void tell_one(const json_t *record, hs_text *text) {
     hs_text_printf(text, "%s ", json_text_at(record, "label"));
     if (json_count_at(record, "safe_heap_bytes") == HS_UNKNOWN) {
@@ -86,16 +83,7 @@ static void tell_one(const json_t *record, hs_text *text) {
                        ? "; its knee is at %s or beyond"
                        : "; past %s more memory buys little",
                    size_at(record, "knee_heap_bytes").text);
-    if (*json_text_at(record, "flags"))
-        hs_text_printf(text, ": %s", json_text_at(record, "flags"));
-    const json_t *container = json_find(record, "container");
-    if (json_is_object(container))
-        hs_text_printf(text,
-                       " (in a container: a memory limit of %s, which leaves %s outside the "
-                       "heap, and %s in place of -Xms and -Xmx)",
-                       flag_at(container, "memory_limit_bytes").text,
-                       size_at(container, "outside_heap_bytes").text,
-                       json_text_at(container, "flags"));
+    hs_text_printf(text, ".");
 }
 
 void tell_advice(const json_t *advice, hs_notes *sentences) {
@@ -105,4 +93,23 @@ void tell_advice(const json_t *advice, hs_notes *sentences) {
         hs_notes_add(sentences, "%s", text.items);
         hs_array_free(&text);
     }
+}
+
+table advice_table(const json_t *advice) {
+    static const char *const headings[] = {"at the knee", "set", NULL};
+    table rows = table_start(headings);
+    for (size_t i = 0; i < json_array_size(advice); i++) {
+        const json_t *record = json_array_get(advice, i),
+                     *container = json_find(record, "container");
+        if (!*json_text_at(record, "flags"))
+            continue;
+        table_add(&rows, "%s", json_text_at(record, "label"));
+        table_add(&rows, "%s", json_text_at(record, "flags"));
+        if (!json_is_object(container))
+            continue;
+        table_add(&rows, "  in a container of %s",
+                  hs_size_flag_label(json_count_at(container, "memory_limit_bytes")).text);
+        table_add(&rows, "%s", json_text_at(container, "flags"));
+    }
+    return rows;
 }
