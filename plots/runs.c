@@ -86,7 +86,7 @@ static void add_caption(hs_plot *plot, size_t panel, const hs_run *run) {
     hs_text_printf(&caption, "%s, %s: %s young and %s full collections", run->label,
                    hs_size_label(run->heap_bytes).text, hs_count_label(run->young_collections).text,
                    hs_count_label(run->full_collections).text);
-    if (!run->timeline->stretches.count)
+    if (!run->usage->stretches.count)
         hs_text_printf(&caption, "; does not start");
     hs_plot_set_text(plot, hs_plot_name("caption[%zu]", panel).text, caption.items);
     hs_plot_set_text(plot, hs_plot_name("cause[%zu]", panel).text,
@@ -111,10 +111,10 @@ static bool add_panel(hs_plot *plot, size_t panel, const hs_run *run, const hs_m
     hs_plot_set_number(plot, hs_plot_name("limit[%zu]", panel).text,
                        (double)run->heap_bytes / scale->size.bytes);
     hs_plot_set_number(plot, hs_plot_name("space_count[%zu]", panel).text,
-                       (double)hs_max(run->timeline->space_count, 1));
+                       (double)hs_max(run->usage->space_count, 1));
     for (size_t i = 0; i < HS_MAX_SPACES; i++)
         hs_plot_set_text(plot, hs_plot_name("space[%zu]", (panel - 1) * HS_MAX_SPACES + i + 1).text,
-                         run->timeline->space_names[i] ? run->timeline->space_names[i] : "");
+                         run->usage->space_names[i] ? run->usage->space_names[i] : "");
     return add_ages(plot, panel, moments);
 }
 
@@ -135,7 +135,7 @@ hs_plot *hs_plot_runs(const hs_run *runs, size_t count, hs_run_view view, const 
 
     hs_moments *moments = hs_alloc(count, sizeof *moments);
     for (size_t i = 0; i < count; i++)
-        moments[i] = hs_timeline_moments(runs[i].timeline);
+        moments[i] = hs_usage_history_moments(runs[i].usage);
     axes scale = set_axes(plot, runs, moments, count, view != HS_VIEW_ADDRESSES);
     bool has_ages = false;
     for (size_t i = 0; i < count; i++) {

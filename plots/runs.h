@@ -3,7 +3,7 @@
 
 #include "plots/plot.h"
 #include "sim/address_history.h"
-#include "sim/timeline.h"
+#include "sim/usage_history.h"
 
 typedef enum {
     HS_VIEW_HEAP,
@@ -20,7 +20,7 @@ typedef struct {
     uint64_t heap_bytes, young_collections, full_collections;
     const char *oom_cause; // NULL if it survives.
     uint64_t oom_allocated_bytes;
-    const hs_timeline *timeline;
+    const hs_usage_history *usage;
     const hs_address_history *addresses; // For HS_VIEW_ADDRESSES.
 } hs_run;
 

@@ -117,7 +117,7 @@ static int run_models(const arguments *given, model_choice *choice,
     study subject;
     study_open(&subject, given, choice->list.count > BATCH_MODELS);
     output_file extras[] = {open_if_given(given, "gc-log"), open_if_given(given, "placements")};
-    observer wanted = {.keeps_timeline = wants_plot,
+    observer wanted = {.keeps_usage = wants_plot,
                        .keeps_addresses = view == HS_VIEW_ADDRESSES,
                        .gc_log = extras[0].file,
                        .placements = extras[1].file};

@@ -26,12 +26,12 @@ hs_run_view view_of(const arguments *given) {
 }
 
 static void on_collection(void *context, const hs_world *world, const hs_collection *collection) {
-    hs_timeline_collection(&((observer *)context)->timeline, world, collection);
+    hs_usage_history_collection(&((observer *)context)->usage, world, collection);
 }
 
 static void on_sample(void *context, const hs_world *world) {
     observer *self = context;
-    hs_timeline_sample(&self->timeline, world);
+    hs_usage_history_sample(&self->usage, world);
     if (self->keeps_addresses)
         hs_address_history_sample(&self->addresses, world);
 }
@@ -53,8 +53,8 @@ observer *observers_attach(model_choice *choice, observer wanted) {
     for (size_t i = 0; i < choice->list.count; i++) {
         all[i] = wanted;
         choice->list.items[i].trial.listener =
-            (hs_listener){.collected = wanted.keeps_timeline ? on_collection : NULL,
-                          .sampled = wanted.keeps_timeline ? on_sample : NULL,
+            (hs_listener){.collected = wanted.keeps_usage ? on_collection : NULL,
+                          .sampled = wanted.keeps_usage ? on_sample : NULL,
                           .placed = wanted.placements ? on_placement : NULL,
                           .logged = wanted.gc_log ? on_log : NULL,
                           .context = &all[i]};
@@ -64,7 +64,7 @@ observer *observers_attach(model_choice *choice, observer wanted) {
 
 void observers_free(observer *all, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        hs_timeline_free(&all[i].timeline);
+        hs_usage_history_free(&all[i].usage);
         hs_address_history_free(&all[i].addresses);
     }
     free(all);
@@ -83,7 +83,7 @@ hs_plot *observers_plot(const observer *all, const json_t *document, hs_run_view
                      .full_collections = json_count_at(result, "collections.full"),
                      .oom_cause = record_is_oom(result) ? json_text_at(result, "oom.cause") : NULL,
                      .oom_allocated_bytes = json_count_at(result, "oom.allocated_bytes"),
-                     .timeline = &all[i].timeline,
+                     .usage = &all[i].usage,
                      .addresses = &all[i].addresses};
     }
     hs_plot *plot = hs_plot_runs(runs, count, view, json_text_at(document, "input"));

@@ -9,9 +9,9 @@
 extern const option_spec view_options[]; // --view
 
 typedef struct {
-    bool keeps_timeline, keeps_addresses;
+    bool keeps_usage, keeps_addresses;
     FILE *gc_log, *placements; // Optional.
-    hs_timeline timeline;
+    hs_usage_history usage;
     hs_address_history addresses;
 } observer;
 

@@ -1,4 +1,4 @@
-#include "sim/timeline.h"
+#include "sim/usage_history.h"
 
 #include <math.h>
 
@@ -30,37 +30,37 @@ static void absorb(struct hs_stretch *stretch, const struct hs_stretch *later) {
     stretch->collections |= later->collections;
 }
 
-static void double_stretches(hs_timeline *timeline) {
-    struct hs_stretch *all = timeline->stretches.items;
+static void double_stretches(hs_usage_history *history) {
+    struct hs_stretch *all = history->stretches.items;
     size_t count = 0;
-    for (size_t i = 0; i < timeline->stretches.count; i++) {
+    for (size_t i = 0; i < history->stretches.count; i++) {
         all[i].index /= 2;
         if (count && all[count - 1].index == all[i].index)
             absorb(&all[count - 1], &all[i]);
         else
             all[count++] = all[i];
     }
-    timeline->stretches.count = count;
-    timeline->stretch_bytes *= 2;
+    history->stretches.count = count;
+    history->stretch_bytes *= 2;
 }
 
-static void add_moment(hs_timeline *timeline, hs_moment moment) {
-    moment.order = timeline->latest.order + 1;
-    timeline->latest = moment;
-    timeline->stretch_bytes = hs_max(timeline->stretch_bytes, 1);
-    while (moment.allocated_bytes / timeline->stretch_bytes >= MOST_STRETCHES)
-        double_stretches(timeline);
-    struct hs_stretch alone = {.index = moment.allocated_bytes / timeline->stretch_bytes,
+static void add_moment(hs_usage_history *history, hs_moment moment) {
+    moment.order = history->latest.order + 1;
+    history->latest = moment;
+    history->stretch_bytes = hs_max(history->stretch_bytes, 1);
+    while (moment.allocated_bytes / history->stretch_bytes >= MOST_STRETCHES)
+        double_stretches(history);
+    struct hs_stretch alone = {.index = moment.allocated_bytes / history->stretch_bytes,
                                .collections = moment.collections};
     for (size_t i = 0; i < KEPT_COUNT; i++)
         alone.moments[i] = moment;
-    if (timeline->stretches.count && hs_array_last(&timeline->stretches)->index == alone.index)
-        absorb(hs_array_last(&timeline->stretches), &alone);
+    if (history->stretches.count && hs_array_last(&history->stretches)->index == alone.index)
+        absorb(hs_array_last(&history->stretches), &alone);
     else
-        hs_array_push(&timeline->stretches, alone);
+        hs_array_push(&history->stretches, alone);
 }
 
-static hs_moment moment_now(hs_timeline *timeline, const hs_world *world) {
+static hs_moment moment_now(hs_usage_history *history, const hs_world *world) {
     hs_snapshot now = hs_world_snapshot(world);
     hs_space_usage total = hs_usage_total(&now.usage);
     hs_moment moment = {.allocated_bytes = now.allocated_bytes,
@@ -73,29 +73,29 @@ static hs_moment moment_now(hs_timeline *timeline, const hs_world *world) {
                         .waste_bytes = total.waste_bytes,
                         .fragmentation = hs_usage_fragmentation(&now.usage)};
     memcpy(moment.bytes_by_age, now.usage.bytes_by_age, sizeof moment.bytes_by_age);
-    timeline->space_count = (uint32_t)hs_max(timeline->space_count, now.usage.space_count);
+    history->space_count = (uint32_t)hs_max(history->space_count, now.usage.space_count);
     for (size_t i = 0; i < now.usage.space_count; i++) {
         moment.space_bytes[i] = now.usage.spaces[i].object_bytes;
-        timeline->space_names[i] = now.usage.spaces[i].name;
+        history->space_names[i] = now.usage.spaces[i].name;
     }
     return moment;
 }
 
-void hs_timeline_sample(hs_timeline *timeline, const hs_world *world) {
-    add_moment(timeline, moment_now(timeline, world));
+void hs_usage_history_sample(hs_usage_history *history, const hs_world *world) {
+    add_moment(history, moment_now(history, world));
 }
 
-void hs_timeline_collection(hs_timeline *timeline, const hs_world *world,
-                            const hs_collection *collection) {
-    hs_moment after = moment_now(timeline, world), before = timeline->latest;
+void hs_usage_history_collection(hs_usage_history *history, const hs_world *world,
+                                 const hs_collection *collection) {
+    hs_moment after = moment_now(history, world), before = history->latest;
     before.allocated_bytes = after.allocated_bytes;
     before.seconds = after.seconds;
     before.live_bytes = after.live_bytes;
     before.used_bytes = collection->heap.before_bytes;
     before.collections = 0;
     after.collections = 1U << collection->kind;
-    add_moment(timeline, before);
-    add_moment(timeline, after);
+    add_moment(history, before);
+    add_moment(history, after);
 }
 
 static int earlier_first(const void *a, const void *b) {
@@ -131,14 +131,14 @@ static void spread_time(hs_moments *moments) {
     }
 }
 
-hs_moments hs_timeline_moments(const hs_timeline *timeline) {
+hs_moments hs_usage_history_moments(const hs_usage_history *history) {
     hs_moments moments = {0};
-    for (size_t i = 0; i < timeline->stretches.count; i++)
-        add_stretch(&moments, timeline->stretches.items[i]);
+    for (size_t i = 0; i < history->stretches.count; i++)
+        add_stretch(&moments, history->stretches.items[i]);
     spread_time(&moments);
     return moments;
 }
 
-void hs_timeline_free(hs_timeline *timeline) {
-    hs_array_free(&timeline->stretches);
+void hs_usage_history_free(hs_usage_history *history) {
+    hs_array_free(&history->stretches);
 }

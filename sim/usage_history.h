@@ -24,13 +24,13 @@ typedef struct {
     hs_moment latest;
     uint32_t space_count;
     const char *space_names[HS_MAX_SPACES];
-} hs_timeline;
+} hs_usage_history;
 
 // Call these from the listener's `sampled` and `collected`.
-void hs_timeline_sample(hs_timeline *timeline, const hs_world *world);
-void hs_timeline_collection(hs_timeline *timeline, const hs_world *world,
-                            const hs_collection *collection);
+void hs_usage_history_sample(hs_usage_history *history, const hs_world *world);
+void hs_usage_history_collection(hs_usage_history *history, const hs_world *world,
+                                 const hs_collection *collection);
 
 // In order. Between two readings of the clock, time runs with allocation. Free with hs_array_free.
-hs_moments hs_timeline_moments(const hs_timeline *timeline);
-void hs_timeline_free(hs_timeline *timeline);
+hs_moments hs_usage_history_moments(const hs_usage_history *history);
+void hs_usage_history_free(hs_usage_history *history);
