@@ -52,7 +52,8 @@ if (|$sizes| == 0) {
     set title (in_terminal ? "Holes" : "Holes by size, with counts") offset 0, -0.5
     set border 3
     step = STATS_max_y > 50 ? 50 : STATS_max_y > 20 ? 20 : 10
-    set xtics nomirror out scale 0.5 0, step textcolor rgb ink
+    set xtics 0, step
+    set xtics nomirror out scale 0.5 textcolor rgb ink
     set format x "%g%%"
     set xlabel (in_terminal ? "of bytes" : "share of the bytes in holes")
     set xrange [0:1.45 * STATS_max_y]

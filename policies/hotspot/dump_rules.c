@@ -8,7 +8,12 @@
 #include "sim/base/units.h"
 #include "sim/graph/fit.h"
 
-enum { NEW_RATIO = 2, SURVIVOR_RATIO = 8, MOST_HIDDEN_CLASS_BYTES = 256 };
+enum {
+    NEW_RATIO = 2,
+    SURVIVOR_RATIO = 8,
+    MOST_HIDDEN_CLASS_BYTES = 256,
+    MOST_DORMANT_OBJECTS = 2000, // Archived ones whose classes are not loaded; about 650 in a JDK.
+};
 
 #define LAYOUT(header, reference, array_base, wide_array_base, rule)                               \
     { header, reference, array_base, wide_array_base, 8, 1, HS_FIELDS_##rule, false }
@@ -126,6 +131,7 @@ const hs_runtime_rules hs_hotspot_dump_rules = {
     .alignment_varies = true,
     .unstated_slack_bytes = MOST_HIDDEN_CLASS_BYTES,
     .padded_classes = PADDED_CLASSES,
+    .most_omissions = MOST_DORMANT_OBJECTS,
     .filler_type = "int[]",
     .uncollected_dump_advice = "`jcmd PID GC.heap_dump -all FILE`",
     .split = hs_hotspot_split,

@@ -8,79 +8,111 @@
 enum {
     SMALLEST_REGION_BYTES = 1 << 20,
     LARGEST_REGION_BYTES = 1 << 29,
-    ARCHIVE_REGIONS = 2,
+    FIRST_METADATA_BYTES = 256, // Before the first object of the permanent generation.
     FIRST_JDK_WITH_G1 = 7,
     FIRST_JDK_WITHOUT_PERMANENT_CLASSES = 7,
-    FIRST_JDK_WITH_ARCHIVE = 12,
+    FIRST_JDK_WITH_ARCHIVE = 11,
+    FIRST_JDK_WITH_PARALLEL_DUMPS = 18,
     FIRST_JDK_THAT_MOVES_HUMONGOUS = 21, // It also stopped pinning the archive.
-    MOST_SPACES = 5,                     // Eden, two survivors, old and permanent.
+    MOST_SPACES = 4,                     // Eden, two survivors and old.
     SMALLEST_OBJECT_BYTES = 16,
+    FEWEST_FLUSH_EDGES = 6,
     // A heap that is written by following references steps back this often, at least.
     NODES_PER_DESCENT = 16,
 };
 
-// What the addresses say for or against one size of region.
+// G1 maps the class-data archive at the very top, in two parts of under 1 MiB that lie 1 MiB apart
+// whatever the size of a region. java.lang.Object's class is in the lower one. Returns the first
+// node of the archive, or the count of nodes.
+static size_t find_archive(const hs_graph *graph) {
+    const hs_node *nodes = graph->nodes.items;
+    size_t count = graph->nodes.count, first = count;
+    uint32_t jdk = graph->origin.version, object = hs_graph_find_type(graph, "java.lang.Object");
+    if (jdk < FIRST_JDK_WITH_ARCHIVE || jdk >= FIRST_JDK_THAT_MOVES_HUMONGOUS)
+        return count;
+    uint64_t upper_part = hs_round_down(nodes[count - 1].address, HS_MIB);
+    bool has_object = false, has_upper_part = false;
+    for (; first > 1 && nodes[first - 1].address + HS_MIB >= upper_part; first--) {
+        const hs_node *node = &nodes[first - 1];
+        has_object |= node->is_class && node->length == object && node->address < upper_part;
+        has_upper_part |= node->address == upper_part && hs_graph_gap_before(graph, first - 1);
+    }
+    return has_object && has_upper_part && nodes[first].address % HS_MIB == 0 ? first : count;
+}
+
+// What the addresses say for one size of region.
 typedef struct {
-    uint64_t regions;       // In which an object starts.
-    uint64_t aligned_count; // Of those, the ones that start with an object.
-    uint64_t aligned_bits;  // The addresses of these objects, or-ed together.
+    uint64_t islands;     // Regions that start with an object, after a wide gap.
+    uint64_t tails;       // The same, after a narrow gap or a filler.
+    uint64_t flush_edges; // The same, straight after another object, as chance may have it.
+    uint64_t start_bits;  // The addresses of all these, or-ed together.
 } region_evidence;
 
-static bool fits_regions(const hs_graph *graph, uint64_t region_bytes, region_evidence *evidence) {
+static bool is_filler_type(const hs_graph *graph, const hs_node *node) {
+    return strcmp(hs_node_type(graph, node)->name, graph->rules->filler_type) == 0;
+}
+
+static bool fits_regions(const hs_graph *graph, size_t end_node, uint64_t region_bytes,
+                         region_evidence *evidence) {
     *evidence = (region_evidence){0};
-    uint64_t region_end = 0;
-    for (size_t i = 0; i < graph->nodes.count; i++) {
+    for (size_t i = 0; i < end_node; i++) {
         const hs_node *node = &graph->nodes.items[i];
         uint64_t offset_bytes = node->address & (region_bytes - 1);
         if (offset_bytes && offset_bytes + node->bytes > region_bytes &&
             node->sizing != HS_SIZE_UNSTATED)
             return false;
-        if (node->address >= region_end) {
-            region_end = node->address - offset_bytes + region_bytes;
-            evidence->regions++;
-            evidence->aligned_count += !offset_bytes;
-            evidence->aligned_bits |= offset_bytes ? 0 : node->address;
-        }
+        if (offset_bytes % HS_SERIAL_GRAIN_BYTES)
+            continue;
+        uint64_t gap_bytes = i ? hs_graph_gap_before(graph, i) : UINT64_MAX;
+        if (offset_bytes && gap_bytes >= HS_SERIAL_GRAIN_BYTES)
+            return false; // A generation's space starts here.
+        if (offset_bytes)
+            continue;
+        evidence->start_bits |= node->address;
+        if (gap_bytes >= HS_SERIAL_GRAIN_BYTES)
+            evidence->islands++;
+        else if (gap_bytes || is_filler_type(graph, node - 1))
+            evidence->tails++;
+        else
+            evidence->flush_edges++;
     }
     return true;
 }
 
+// Eden and old often start on round addresses. Parallel's survivor spaces do too, but then the file
+// steps back from young to old. One tail is no proof: the class-data archive brings one along.
+static bool is_convincing(const hs_graph *graph, const region_evidence *evidence) {
+    return evidence->tails > 1 || evidence->flush_edges >= FEWEST_FLUSH_EDGES ||
+           evidence->islands > (graph->descents ? MOST_SPACES : 2);
+}
+
 // Too small a region is crossed by objects. Too large a one leaves their alignment unexplained.
-static uint64_t find_region_bytes(const hs_graph *graph) {
-    if (graph->origin.version && graph->origin.version < FIRST_JDK_WITH_G1)
+// `is_excluded` tells a heap that cannot be G1's from one that is too small to show it.
+static uint64_t find_region_bytes(const hs_graph *graph, size_t first_archived, bool *is_excluded) {
+    uint32_t jdk = graph->origin.version;
+    *is_excluded = true;
+    // One thread writes G1's regions in the order of their addresses.
+    if (jdk &&
+        (jdk < FIRST_JDK_WITH_G1 || (jdk < FIRST_JDK_WITH_PARALLEL_DUMPS && graph->descents)))
         return 0;
     region_evidence evidence;
     uint64_t region_bytes = SMALLEST_REGION_BYTES;
-    while (!fits_regions(graph, region_bytes, &evidence))
+    while (!fits_regions(graph, first_archived, region_bytes, &evidence))
         if ((region_bytes *= 2) > LARGEST_REGION_BYTES)
             return 0;
-    if (evidence.aligned_count < 2 || 3 * evidence.aligned_count < 2 * evidence.regions)
+    *is_excluded = false;
+    if (first_archived < graph->nodes.count)
+        evidence.start_bits |= hs_round_down(hs_array_last(&graph->nodes)->address, HS_MIB);
+    else if (!is_convincing(graph, &evidence))
         return 0;
-    return hs_bit(hs_lowest_bit(evidence.aligned_bits | LARGEST_REGION_BYTES));
+    return hs_bit(hs_lowest_bit(evidence.start_bits | LARGEST_REGION_BYTES));
 }
 
 static uint64_t size_or_regions(const hs_space *space, uint64_t bytes) {
     return bytes > space->unit_bytes / 2 ? hs_round_up(bytes, space->unit_bytes) : bytes;
 }
 
-// The class-data archive is mapped into the two highest regions, and java.lang.Object's class is
-// in the lower one. Returns the archive's first node, or the count of nodes.
-static size_t find_archive(const hs_graph *graph, uint64_t region_bytes) {
-    const hs_node *nodes = graph->nodes.items;
-    size_t count = graph->nodes.count, first = count;
-    uint64_t top_region = hs_round_down(nodes[count - 1].address, region_bytes);
-    uint32_t object = hs_graph_find_type(graph, "java.lang.Object");
-    bool has_object = false;
-    for (; first && nodes[first - 1].address + region_bytes >= top_region; first--)
-        has_object |= nodes[first - 1].is_class && nodes[first - 1].length == object &&
-                      nodes[first - 1].address < top_region;
-    uint32_t jdk = graph->origin.version;
-    bool can_have_one = jdk >= FIRST_JDK_WITH_ARCHIVE && jdk < FIRST_JDK_THAT_MOVES_HUMONGOUS &&
-                        graph->origin.layout.reference_bytes == 4;
-    return can_have_one && has_object && first ? first : count;
-}
-
-static void split_g1(hs_graph *graph, uint64_t region_bytes) {
+static void split_g1(hs_graph *graph, size_t first_archived, uint64_t region_bytes) {
     graph->collector = "G1";
     hs_space regions = {
         .name = "heap",
@@ -98,7 +130,6 @@ static void split_g1(hs_graph *graph, uint64_t region_bytes) {
                         .is_frozen = true,
                         .unit_bytes = region_bytes,
                         .smallest_hole_bytes = UINT64_MAX};
-    size_t first_archived = find_archive(graph, region_bytes);
     hs_graph_assign(graph, 0, first_archived, hs_graph_add_space(graph, regions));
     hs_graph_assign(graph, first_archived, graph->nodes.count, hs_graph_add_space(graph, archive));
     if (first_archived < graph->nodes.count)
@@ -119,14 +150,24 @@ static void add_bump_space(hs_graph *graph, cluster own, const char *name, hs_sp
     hs_graph_assign(graph, own.first, own.end, hs_graph_add_space(graph, space));
 }
 
-static bool is_permanent(const hs_graph *graph, cluster own) {
-    if (graph->origin.version >= FIRST_JDK_WITHOUT_PERMANENT_CLASSES ||
-        graph->origin.layout.field_rule != HS_FIELDS_PADDED)
-        return false;
-    for (size_t i = own.first; i < own.end; i++)
-        if (graph->nodes.items[i].is_class)
-            return true;
-    return false;
+// Up to JDK 6 the class objects mark it. It is at one end of the heap, and empty on later JDKs.
+static cluster find_permanent(const hs_graph *graph) {
+    const hs_node *nodes = graph->nodes.items;
+    size_t first = 0, last = graph->nodes.count - 1;
+    uint32_t jdk = graph->origin.version;
+    while (first < last && !nodes[first].is_class)
+        first++;
+    while (first < last && !nodes[last].is_class)
+        last--;
+    if (!jdk || jdk >= FIRST_JDK_WITHOUT_PERMANENT_CLASSES || first == last)
+        return (cluster){0};
+    for (; first; first--) {
+        uint64_t gap_bytes = hs_graph_gap_before(graph, first);
+        bool starts_grain = nodes[first].address % HS_SERIAL_GRAIN_BYTES < FIRST_METADATA_BYTES;
+        if (gap_bytes >= HS_SERIAL_GRAIN_BYTES || (gap_bytes && starts_grain))
+            break;
+    }
+    return (cluster){first, hs_graph_next_boundary(graph, last, HS_SERIAL_GRAIN_BYTES)};
 }
 
 static uint64_t start_of(const hs_graph *graph, cluster own) {
@@ -150,34 +191,40 @@ static void name_generations(hs_graph *graph, const cluster *clusters, size_t co
 }
 
 static void split_generations(hs_graph *graph) {
-    // The gaps of the permanent generation are the VM's own data, which a dump leaves out.
-    uint8_t permanent = hs_graph_add_space(
-        graph, (hs_space){.name = "permanent", .is_outside_heap = true, .is_scattered = true});
-    cluster clusters[MOST_SPACES];
-    size_t count = 0;
-    for (cluster own = {0}; own.end < graph->nodes.count;) {
-        own = (cluster){own.end, hs_graph_next_boundary(graph, own.end, HS_SERIAL_GRAIN_BYTES)};
-        if (own.end - own.first < graph->nodes.count && is_permanent(graph, own))
-            hs_graph_assign(graph, own.first, own.end, permanent);
-        else if (count < MOST_SPACES)
-            clusters[count++] = own;
-        else
-            clusters[count - 1].end = own.end;
+    cluster permanent = find_permanent(graph), clusters[MOST_SPACES];
+    size_t count = 0, end = permanent.first ? permanent.first : graph->nodes.count;
+    for (size_t first = permanent.first ? 0 : permanent.end; first < end;) {
+        size_t next = hs_min(end, hs_graph_next_boundary(graph, first, HS_SERIAL_GRAIN_BYTES));
+        if (count < MOST_SPACES)
+            clusters[count++].first = first;
+        clusters[count - 1].end = first = next;
     }
+    // Its gaps are the VM's own data, which a dump leaves out.
+    hs_space outside = {.name = "permanent", .is_outside_heap = true, .is_scattered = true};
+    hs_graph_assign(graph, 0, graph->nodes.count, hs_graph_add_space(graph, outside));
     name_generations(graph, clusters, count);
 }
 
 void hs_hotspot_split(hs_graph *graph, uint64_t region_bytes) {
-    if (graph->descents > hs_max(MOST_SPACES, graph->nodes.count / NODES_PER_DESCENT)) {
+    if (graph->descents > MOST_SPACES + graph->nodes.count / NODES_PER_DESCENT) {
         graph->collector = "ZGC or Shenandoah";
         hs_graph_hide_holes(graph, "ZGC and Shenandoah write only reachable objects, so a gap may "
                                    "be garbage or free, and holes cannot be measured");
         return;
     }
+    size_t first_archived = find_archive(graph);
+    bool is_g1_excluded = true;
     if (region_bytes == HS_UNKNOWN)
-        region_bytes = find_region_bytes(graph);
-    if (region_bytes)
-        split_g1(graph, region_bytes);
-    else
-        split_generations(graph);
+        region_bytes = find_region_bytes(graph, first_archived, &is_g1_excluded);
+    if (region_bytes) {
+        split_g1(graph, first_archived, region_bytes);
+        return;
+    }
+    split_generations(graph);
+    if (is_g1_excluded || graph->descents)
+        return;
+    graph->collector = NULL;
+    hs_array_last(&graph->spaces)->remark =
+        "There are too few objects to tell the collector, and it is taken for a generational one. "
+        "For G1, give --layout auto:region=SIZE.";
 }

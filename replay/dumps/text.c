@@ -29,11 +29,11 @@ static void say_runtime(const hs_graph *graph) {
         hs_text_printf(&line, ", %s %" PRIu32, is_android ? "API level" : "JDK",
                        graph->origin.version);
     if (graph->collector)
-        hs_text_printf(&line, "; the addresses are those of %s", graph->collector);
+        hs_text_printf(&line, ", %s", graph->collector);
     for (size_t i = 0; i < graph->spaces.count; i++) {
         const hs_space *space = &graph->spaces.items[i];
         if (space->unit_bytes >= 64 * HS_KIB && space->reuses_holes)
-            hs_text_printf(&line, ", with regions of %s", hs_size_label(space->unit_bytes).text);
+            hs_text_printf(&line, " with regions of %s", hs_size_label(space->unit_bytes).text);
     }
     say_wrapped("Runtime      ", "%s", line.items);
     hs_array_free(&line);
@@ -47,7 +47,7 @@ static void say_layout(const hs_graph *graph) {
     if (layout->alignment_bytes > 8)
         hs_text_printf(&line, ", aligned to %" PRIu32, layout->alignment_bytes);
     if (graph->neighbours)
-        hs_text_printf(&line, "; %.1f%% of objects end where the next begins",
+        hs_text_printf(&line, "; %.1f%% of neighbours fit exactly",
                        percent(graph->exact_neighbours, graph->neighbours));
     else if (!graph->layout_was_given)
         hs_text_printf(&line, "; assumed");
@@ -247,9 +247,11 @@ static void say_pin_class(const hs_graph *graph, const hs_pin_class *own) {
     if (pin->objects > 1)
         hs_text_printf(&company, " with %" PRIu32 " neighbour%s", pin->objects - 1,
                        pin->objects > 2 ? "s" : "");
-    say("    Freeing the one at 0x%" PRIx64 "%s (%s) would open %s.",
-        graph->nodes.items[pin->node].address, hs_text_string(&company),
-        hs_size_label(pin->bytes).text, hs_size_label(hs_range_bytes(pin->opens)).text);
+    say_wrapped("    ", "Freeing the one at 0x%" PRIx64 "%s (%s) would join %s and %s into %s.",
+                graph->nodes.items[pin->node].address, hs_text_string(&company),
+                hs_size_label(pin->bytes).text, hs_size_label(pin->free_before_bytes).text,
+                hs_size_label(pin->free_after_bytes).text,
+                hs_size_label(hs_range_bytes(pin->opens)).text);
     hs_array_free(&company);
     for (size_t i = 0; i < pin->path.count; i++)
         say("      %s%s", i ? "-> " : "", pin->path.items[i]);

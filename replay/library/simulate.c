@@ -1,6 +1,7 @@
 // The library's replay: one file, one policy, one heap size.
 #include <string.h>
 
+#include "policies/dump_rules.h"
 #include "policies/plugin.h"
 #include "policies/registry.h"
 #include "replay/library/heapsim.h"
@@ -58,7 +59,8 @@ bool hs_simulate(const hs_simulation *simulation, hs_outcome *outcome, hs_error 
                       .listener = {.collected = pass_collection, .context = &asked}};
     if (!configure(&asked, &trial, error))
         return false;
-    hs_files files = {.paths = &asked.path, .path_count = 1};
+    hs_files files = {
+        .paths = &asked.path, .path_count = 1, .options.dump_rules = &hs_builtin_dump_rules};
     hs_stream stream = {0};
     hs_result result;
     bool is_done = hs_replay(hs_files_source(&files), &stream, &trial, 1, (hs_replay_options){0},

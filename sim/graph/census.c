@@ -5,6 +5,13 @@
 
 #include "sim/graph/spaces.h"
 
+enum {
+    SMALLEST_BUFFER_END_BYTES = 512,
+    WIDE_GAP_BYTES = 4096,
+    GIANT_BYTES = 512 * 1024,
+    SEEMING_GARBAGE_BYTES = 256 * 1024, // What the classes of the JDK alone hold in hidden ways.
+};
+
 static int by_name(const void *a, const void *b) {
     return strcmp(((const hs_class_census *)a)->name, ((const hs_class_census *)b)->name);
 }
@@ -117,9 +124,23 @@ void hs_census_add(hs_space_census *total, const hs_space_census *part) {
     }
 }
 
+// A thread's allocation buffer is dumped with a filler in its unused end. A collection takes all
+// buffers back, and leaves fillers only between objects and behind giant arrays.
+static bool has_open_buffer(const hs_graph *graph) {
+    const hs_node *nodes = graph->nodes.items;
+    for (size_t i = 1; i < graph->nodes.count; i++)
+        if (nodes[i].state == HS_STATE_FILLER && nodes[i].bytes >= SMALLEST_BUFFER_END_BYTES &&
+            !graph->spaces.items[nodes[i].space].is_frozen && nodes[i - 1].bytes < GIANT_BYTES &&
+            hs_node_end(&nodes[i]) % GIANT_BYTES &&
+            (i + 1 == graph->nodes.count || hs_graph_gap_before(graph, i + 1) >= WIDE_GAP_BYTES))
+            return true;
+    return false;
+}
+
 // A dump does not show every root, so even a collected heap seems to hold a little garbage.
 bool hs_census_shows_collection(const hs_graph *graph, const hs_space_census *total) {
-    enum { LIVE_BYTES_PER_SEEMING_GARBAGE = 50 };
+    uint64_t seeming_bytes =
+        hs_min(total->live_bytes / 4, total->live_bytes / 50 + SEEMING_GARBAGE_BYTES);
     return graph->rules->uncollected_dump_advice && graph->is_traced && graph->shows_holes &&
-           total->garbage_bytes < total->live_bytes / LIVE_BYTES_PER_SEEMING_GARBAGE;
+           total->garbage_bytes < seeming_bytes && !has_open_buffer(graph);
 }

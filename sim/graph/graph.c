@@ -140,10 +140,13 @@ static void sort_nodes(hs_graph *graph) {
     hs_node *nodes = graph->nodes.items;
     run_starts starts = {0};
     hs_array_push(&starts, 0);
-    for (uint32_t i = 1; i < graph->nodes.count; i++) {
-        if (nodes[i].address < nodes[i - 1].address) {
+    uint64_t latest = 0;
+    for (uint32_t i = 0; i < graph->nodes.count; i++) {
+        if (i && nodes[i].address < nodes[i - 1].address)
             hs_array_push(&starts, i);
-            graph->descents += !nodes[i].is_class;
+        if (!nodes[i].is_class) {
+            graph->descents += nodes[i].address < latest;
+            latest = nodes[i].address;
         }
     }
     hs_array_push(&starts, (uint32_t)graph->nodes.count);

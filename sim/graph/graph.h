@@ -40,7 +40,12 @@ typedef struct hs_node {
     bool is_class;
 } hs_node;
 
-typedef enum { HS_HOLD_STRONG, HS_HOLD_SOFT, HS_HOLD_WEAK } hs_hold;
+typedef enum {
+    HS_HOLD_STRONG,
+    HS_HOLD_FINALIZER, // Keeps the object through a collection, but is never why a program does.
+    HS_HOLD_SOFT,
+    HS_HOLD_WEAK,
+} hs_hold;
 
 // A field that holds a reference.
 typedef struct {
@@ -87,7 +92,7 @@ typedef struct hs_graph {
     // Set by sealing.
     hs_catalog catalog;     // The types, each after its superclass.
     uint64_t first_written; // The address of the file's first object that is not a class.
-    uint64_t descents;      // How often the file stepped back in address.
+    uint64_t descents;      // How often the file stepped back in address, classes aside.
 
     // Set with the sizes.
     const struct hs_runtime_rules *rules;

@@ -10,6 +10,7 @@
 enum {
     KEPT_PINS = 4096,
     LEAST_JOINED_BYTES = 256,
+    INNER_GAP_RATIO = 4, // The gaps beside a pin are this much larger than any inside it.
 };
 
 typedef struct {
@@ -29,10 +30,14 @@ static uint64_t gap_before(const resident *own) {
     return own->start - own->gap_start;
 }
 
+static uint64_t strength(const hs_pin *pin) {
+    return hs_min(pin->free_before_bytes, pin->free_after_bytes);
+}
+
 static int by_falling_strength(const void *a, const void *b) {
     const hs_pin *first = a, *second = b;
-    int order =
-        hs_order(second->joined_bytes / second->objects, first->joined_bytes / first->objects);
+    int order = hs_order(strength(second), strength(first));
+    order = order ? order : hs_order(first->objects, second->objects);
     return order ? order : hs_order(first->opens.start, second->opens.start);
 }
 
@@ -51,22 +56,30 @@ static uint32_t leader(const hs_graph *graph, const resident *first, size_t coun
     return first->node;
 }
 
+static void add_pin(finder *self, const resident *first, const resident *next) {
+    hs_pin pin = {.node = leader(self->graph, first, (size_t)(next - first)),
+                  .opens = {first->gap_start, next->start},
+                  .free_before_bytes = gap_before(first),
+                  .free_after_bytes = gap_before(next)};
+    for (const resident *member = first; member < next; member++) {
+        pin.members[pin.objects++] = member->node;
+        pin.bytes += self->graph->nodes.items[member->node].bytes;
+    }
+    hs_array_push(&self->pins, pin);
+}
+
 // Tries each group of residents that ends just before the latest.
 static void find_pins_before_latest(finder *self) {
     const resident *latest = &self->window[self->window_count - 1];
-    uint64_t bytes = 0, largest_inner_gap = 0;
-    for (uint32_t count = 1; count < self->window_count; count++) {
+    uint64_t inner_gap_bytes = 0;
+    for (size_t count = 1; count < self->window_count; count++) {
         const resident *first = latest - count;
         uint64_t joined_bytes = hs_min(gap_before(first), gap_before(latest));
-        bytes += self->graph->nodes.items[first->node].bytes;
         bool is_small = latest[-1].end - first->start <= gap_before(first) + gap_before(latest);
-        if (joined_bytes >= LEAST_JOINED_BYTES && joined_bytes > largest_inner_gap && is_small)
-            hs_array_push(&self->pins, (hs_pin){.node = leader(self->graph, first, count),
-                                                .objects = count,
-                                                .bytes = bytes,
-                                                .opens = {first->gap_start, latest->start},
-                                                .joined_bytes = joined_bytes});
-        largest_inner_gap = hs_max(largest_inner_gap, gap_before(first));
+        if (joined_bytes >= LEAST_JOINED_BYTES &&
+            joined_bytes > INNER_GAP_RATIO * inner_gap_bytes && is_small)
+            add_pin(self, first, latest);
+        inner_gap_bytes = hs_max(inner_gap_bytes, gap_before(first));
     }
     if (self->pins.count >= 4 * KEPT_PINS)
         keep_strongest(self);
@@ -103,7 +116,10 @@ static void drop_rivals(finder *self) {
     size_t kept = 0;
     for (size_t i = 0; i < self->pins.count; i++) {
         const hs_pin *pin = &self->pins.items[i];
-        if (hs_idmap_put(&claimed, pin->node, 0) == HS_ABSENT)
+        bool is_new = true;
+        for (size_t member = 0; member < pin->objects; member++)
+            is_new &= hs_idmap_put(&claimed, pin->members[member], 0) == HS_ABSENT;
+        if (is_new)
             self->pins.items[kept++] = *pin;
     }
     self->pins.count = kept;
@@ -147,7 +163,6 @@ hs_pin_classes hs_graph_pins(const hs_graph *graph) {
         }
         own->pins++;
         own->bytes += pin.bytes;
-        own->joined_bytes += pin.joined_bytes;
     }
     hs_array_free(&self.pins);
     return classes;

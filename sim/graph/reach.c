@@ -15,7 +15,6 @@
 
 enum {
     NODES_PER_BUCKET = 2,
-    // Real dumps lack a few objects, such as archived ones that were never used.
     OBJECTS_PER_TOLERATED_LOSS = 100,
     PATH_END_STEPS = 6,
 };
@@ -88,6 +87,8 @@ typedef struct {
     uint64_t target;
 } edge;
 
+typedef HS_ARRAY(edge) edges;
+
 // Edges are resolved in batches, so that their cache misses overlap.
 enum { BATCH_EDGES = 64 };
 
@@ -99,7 +100,7 @@ typedef struct {
     size_t queued, scanned;
     edge batch[BATCH_EDGES];
     size_t batched;
-    HS_ARRAY(edge) soft_edges;
+    edges finalizer_edges, soft_edges; // Put off until the stronger ones are done.
     uint64_t lost_references;
 } search;
 
@@ -117,12 +118,18 @@ static void reach(search *self, size_t node, uint32_t holder) {
 
 // A reference into the middle of an object is to a record that stood for a part of it. One that
 // leads out of every space is to a space that was left out whole, which does no harm.
-static bool points_into_gap(const hs_graph *graph, size_t above, uint64_t address) {
+static void note_loss(search *self, size_t above, uint64_t address) {
+    hs_graph *graph = self->graph;
     if (above == 0 || above == graph->nodes.count)
-        return false;
+        return;
     const hs_node *below = &graph->nodes.items[above - 1];
-    return address >= hs_node_end(below) && below->space == below[1].space &&
-           !graph->spaces.items[below->space].is_outside_heap;
+    hs_space *space = &graph->spaces.items[below->space];
+    if (address < hs_node_end(below) || below->space != below[1].space || space->is_outside_heap)
+        return;
+    self->lost_references++;
+    space->omissions.start =
+        space->omissions.end ? hs_min(space->omissions.start, address) : address;
+    space->omissions.end = hs_max(space->omissions.end, address + 1);
 }
 
 static void resolve_batch(search *self) {
@@ -140,7 +147,7 @@ static void resolve_batch(search *self) {
         if (above && nodes[above - 1].address == next.target)
             reach(self, above - 1, next.holder);
         else if (self->state == HS_STATE_LIVE && next.holder != HS_NONE)
-            self->lost_references += points_into_gap(self->graph, above, next.target);
+            note_loss(self, above, next.target);
     }
     self->batched = 0;
 }
@@ -158,6 +165,8 @@ static void scan(search *self, uint32_t holder) {
         hs_hold hold = slot ? slot->hold : HS_HOLD_STRONG;
         if (hold == HS_HOLD_SOFT && self->state == HS_STATE_LIVE)
             hs_array_push(&self->soft_edges, (edge){holder, next.target});
+        else if (hold == HS_HOLD_FINALIZER && self->state == HS_STATE_LIVE)
+            hs_array_push(&self->finalizer_edges, (edge){holder, next.target});
         else if (hold != HS_HOLD_WEAK || self->state == HS_STATE_GARBAGE)
             follow(self, (edge){holder, next.target});
     }
@@ -191,11 +200,13 @@ static void start_from_roots(search *self) {
     resolve_batch(self);
 }
 
-static void trace_soft_references(search *self) {
-    self->state = HS_STATE_SOFT;
-    for (size_t i = 0; i < self->soft_edges.count; i++)
-        follow(self, self->soft_edges.items[i]);
-    drain(self);
+// More may join the list on the way.
+static void trace_put_off(search *self, edges *put_off, hs_state state) {
+    self->state = state;
+    for (size_t done = 0; done < put_off->count; drain(self))
+        for (; done < put_off->count; done++)
+            follow(self, put_off->items[done]);
+    hs_array_free(put_off);
 }
 
 static bool holds_weakly(const hs_graph_type *type) {
@@ -225,7 +236,8 @@ static void judge_losses(hs_graph *graph, uint64_t lost_references) {
         if (!graph->spaces.items[i].is_outside_heap)
             heap_objects += graph->spaces.items[i].end_node - graph->spaces.items[i].first_node;
     heap_objects = hs_min(heap_objects, graph->nodes.count);
-    if (!graph->shows_holes || lost_references <= heap_objects / OBJECTS_PER_TOLERATED_LOSS)
+    uint64_t tolerated = graph->rules->most_omissions + heap_objects / OBJECTS_PER_TOLERATED_LOSS;
+    if (!graph->shows_holes || lost_references <= tolerated)
         return;
     hs_text reason = {0};
     hs_text_printf(&reason,
@@ -246,12 +258,12 @@ void hs_graph_trace(hs_graph *graph) {
                    .queue = hs_resize(NULL, graph->nodes.count, sizeof *self.queue)};
     start_from_roots(&self);
     drain(&self);
-    trace_soft_references(&self);
+    trace_put_off(&self, &self.finalizer_edges, HS_STATE_LIVE);
+    trace_put_off(&self, &self.soft_edges, HS_STATE_SOFT);
     if (graph->rules->filler_type)
         unmask_false_fillers(&self);
     judge_losses(graph, self.lost_references);
     graph->is_traced = true;
-    hs_array_free(&self.soft_edges);
     free(self.queue);
     free(self.index.stretches);
     free(self.index.bucket_starts);
@@ -264,32 +276,48 @@ static const char *root_kind(const hs_graph *graph, const hs_node *node) {
     return graph->spaces.items[node->space].name;
 }
 
-// Such as "java.util.HashMap.table". `held` is NULL for the last step.
-static char *describe_step(const hs_graph *graph, uint32_t index, const hs_node *held) {
-    const hs_node *node = &graph->nodes.items[index];
+// A step of a path. Objects of one class that hold each other, as in a list, make one.
+typedef struct {
+    uint32_t node; // The last of them.
+    uint32_t held; // HS_NONE at the end of the path.
+    uint32_t objects;
+} stride;
+
+// Such as "java.util.HashMap.table".
+static char *describe_step(const hs_graph *graph, stride own) {
+    const hs_node *node = &graph->nodes.items[own.node];
+    const hs_node *held = own.held == HS_NONE ? NULL : &graph->nodes.items[own.held];
     hs_text step = {0};
     if (node->is_class)
         hs_text_printf(&step, "%s %s", held ? "static" : "class",
                        graph->types.items[node->length].shape.name);
-    else if (graph->holders[index] == HS_NONE)
+    else if (graph->holders[own.node] == HS_NONE)
         hs_text_printf(&step, "root (%s) %s", root_kind(graph, node),
                        hs_node_type(graph, node)->name);
     else
         hs_text_printf(&step, "%s", hs_node_type(graph, node)->name);
     for (hs_reference next = hs_references_of(node); held && hs_references_next(graph, &next);) {
         const hs_slot *slot = hs_reference_slot(graph, node, &next);
-        if (next.target == held->address && slot && slot->hold == HS_HOLD_STRONG) {
+        if (next.target == held->address && slot && slot->hold < HS_HOLD_SOFT) {
             hs_text_printf(&step, ".%s", graph->names.names.items[slot->name]);
             break;
         }
     }
+    if (own.objects > 1)
+        hs_text_printf(&step, " (the last of %s in a chain)", hs_count_label(own.objects).text);
     return step.items;
 }
 
 void hs_graph_path(const hs_graph *graph, uint32_t node, hs_path *path) {
-    HS_ARRAY(uint32_t) chain = {0};
-    for (; node != HS_NONE; node = graph->holders[node])
-        hs_array_push(&chain, node);
+    const hs_node *nodes = graph->nodes.items;
+    HS_ARRAY(stride) chain = {0};
+    for (uint32_t held = HS_NONE; node != HS_NONE; held = node, node = graph->holders[node]) {
+        if (chain.count > 1 && nodes[node].type == nodes[held].type &&
+            graph->holders[node] != HS_NONE)
+            hs_array_last(&chain)->objects++;
+        else
+            hs_array_push(&chain, (stride){node, held, 1});
+    }
     for (size_t left = chain.count; left--;) {
         if (chain.count - left > PATH_END_STEPS && left > PATH_END_STEPS) {
             hs_text omission = {0};
@@ -299,8 +327,7 @@ void hs_graph_path(const hs_graph *graph, uint32_t node, hs_path *path) {
             left = PATH_END_STEPS;
             continue;
         }
-        const hs_node *held = left ? &graph->nodes.items[chain.items[left - 1]] : NULL;
-        hs_array_push(path, describe_step(graph, chain.items[left], held));
+        hs_array_push(path, describe_step(graph, chain.items[left]));
     }
     hs_array_free(&chain);
 }

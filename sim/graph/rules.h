@@ -46,6 +46,8 @@ typedef struct hs_runtime_rules {
     uint64_t unstated_slack_bytes;
     // Optional, ending with NULL: classes to which the VM adds fields or padding of its own.
     const char *const *padded_classes;
+    // How many references of a whole dump may lead to objects that the VM leaves out of it.
+    uint64_t most_omissions;
     // Optional: free space is dumped as arrays of this type that nothing refers to.
     const char *filler_type;
     // Optional: how to take a dump that no collection precedes, where the usual way runs one.

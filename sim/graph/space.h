@@ -35,6 +35,8 @@ struct hs_space {
     // Set when the graph is split. The nodes of other spaces may lie among its own.
     uint64_t base;
     size_t first_node, end_node;
+    // Set by tracing: where references lead to objects that the dump has left out.
+    hs_range omissions;
 };
 
 static inline uint64_t hs_range_bytes(hs_range range) {

@@ -63,7 +63,7 @@ static bool read_header(hprof_file *file) {
 }
 
 // HotSpot dumps its whole symbol table, and the JDK's full version is among the symbols:
-// 1.8.0_472-b08 or 17.0.15+6.
+// 1.8.0_472-b08, 17.0.15+6 or 25.0.2-internal.
 static uint32_t jdk_version_in(const char *symbol) {
     char *rest;
     if (!isdigit((unsigned char)*symbol))
@@ -74,7 +74,8 @@ static uint32_t jdk_version_in(const char *symbol) {
         return feature >= 4 && feature <= 8 && strncmp(rest, ".0_", 3) == 0 ? (uint32_t)feature : 0;
     rest += strspn(rest, ".0123456789");
     rest += strncmp(rest, "-ea", 3) == 0 ? 3 : 0;
-    bool has_build = rest[0] == '+' && isdigit((unsigned char)rest[1]);
+    bool has_build = (rest[0] == '+' && isdigit((unsigned char)rest[1])) ||
+                     strncmp(rest, "-internal", strlen("-internal")) == 0;
     return has_build && feature >= 9 && feature < 100 ? (uint32_t)feature : 0;
 }
 

@@ -197,13 +197,12 @@ static bool has_all_classes(const hs_hprof *self, uint32_t type) {
     return true;
 }
 
-// An object that awaits its finalizer, or a cleaner's, stays in the heap, so those hold strongly.
 static hs_hold referent_hold(const hs_graph *graph, uint32_t type) {
     if (hs_graph_type_extends(graph, type, "java.lang.ref.SoftReference"))
         return HS_HOLD_SOFT;
     bool is_weak = hs_graph_type_extends(graph, type, "java.lang.ref.WeakReference") ||
                    hs_graph_type_extends(graph, type, "java.lang.ref.PhantomReference");
-    return is_weak ? HS_HOLD_WEAK : HS_HOLD_STRONG;
+    return is_weak ? HS_HOLD_WEAK : HS_HOLD_FINALIZER;
 }
 
 static void place_field(hs_hprof *self, uint32_t type, const char *declarer, hs_hprof_field field,

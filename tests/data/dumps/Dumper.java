@@ -1,0 +1,112 @@
+import com.sun.management.HotSpotDiagnosticMXBean;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Paths;
+import java.util.ArrayList;
+import java.util.List;
+import javax.management.ObjectName;
+
+/**
+ * Builds a known heap and dumps it to PREFIX.hprof. Usage: Dumper MODE PREFIX
+ *
+ * <p>classes: objects of many shapes, with the VM's own class histogram in PREFIX.txt.
+ *
+ * <p>garbage: the same, with more allocated after a collection, and none run before the dump.
+ *
+ * <p>holes: under G1 with regions of 1 MiB, four arrays of one region each with holes of 3, 5 and 9
+ * regions between them. Then it tries arrays of ever fewer regions, and prints the first that fits.
+ *
+ * <p>series: a leak of 20,000 objects a step, in PREFIX0.hprof to PREFIX2.hprof.
+ */
+public class Dumper {
+    static class Empty {}
+
+    static class Narrow {
+        byte flag;
+    }
+
+    static class Wide extends Narrow {
+        long count;
+        short kind;
+    }
+
+    static class Linked extends Wide {
+        Object next;
+        boolean isLast;
+        char letter;
+        double weight;
+    }
+
+    static final int REGION = 1 << 20;
+    static final List<Object> kept = new ArrayList<>();
+    static final byte[][] pins = new byte[4][];
+    static Object last;
+
+    static void fill() {
+        for (int i = 0; i < 20000; i++) {
+            Object[] made = {
+                new Empty(), new Narrow(), new Wide(), new Linked(), new Linked[i % 7],
+                new byte[i % 23], new char[i % 5], new short[i % 9], new int[1 + i % 6],
+                new long[i % 4], new float[i % 3], new double[i % 2], new boolean[i % 11]
+            };
+            kept.add(made);
+        }
+    }
+
+    static void makeHoles() {
+        int[] holes = {3, 5, 9};
+        for (int i = 0; i < pins.length; i++) {
+            pins[i] = new byte[REGION - 64];
+            if (i < holes.length) kept.add(new byte[holes[i] * REGION - 64]);
+        }
+        kept.clear();
+    }
+
+    static int mostRegionsThatFit() {
+        for (int regions = (int) (Runtime.getRuntime().maxMemory() / REGION); ; regions--) {
+            try {
+                last = new byte[regions * REGION - 64];
+                last = null;
+                return regions;
+            } catch (OutOfMemoryError tooLarge) {
+                continue;
+            }
+        }
+    }
+
+    static String histogram() throws Exception {
+        ObjectName commands = new ObjectName("com.sun.management:type=DiagnosticCommand");
+        Object[] arguments = {new String[0]};
+        String[] signature = {String[].class.getName()};
+        return (String) ManagementFactory.getPlatformMBeanServer()
+                .invoke(commands, "gcClassHistogram", arguments, signature);
+    }
+
+    public static void main(String[] arguments) throws Exception {
+        String mode = arguments[0], prefix = arguments[1], dump = prefix.concat(".hprof");
+        HotSpotDiagnosticMXBean vm = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
+        if (mode.equals("classes")) {
+            fill();
+            histogram(); // Loads what it needs.
+            vm.dumpHeap(dump, true);
+            String histogram = histogram();
+            Files.write(Paths.get(prefix + ".txt"), histogram.getBytes());
+        } else if (mode.equals("garbage")) {
+            fill();
+            System.gc();
+            for (int i = 0; i < 10000; i++) last = new Linked();
+            last = null;
+            vm.dumpHeap(dump, false);
+        } else if (mode.equals("holes")) {
+            System.gc();
+            makeHoles();
+            vm.dumpHeap(dump, true);
+            System.out.println(mostRegionsThatFit());
+        } else {
+            for (int step = 0; step < 3; step++) {
+                for (int i = 0; i < 20000; i++) kept.add(new Linked());
+                vm.dumpHeap(prefix + step + ".hprof", true);
+            }
+        }
+    }
+}
