@@ -2,11 +2,16 @@
 
 #include <inttypes.h>
 
+#include "sim/base/arithmetic.h"
+#include "sim/base/memory.h"
 #include "sim/base/units.h"
+
+enum { RECENT_SLOTS = 1 << 16 };
 
 bool hs_trace_start(hs_trace *trace, const hs_reading *reading, hs_error *error) {
     *trace =
         (hs_trace){.input = reading->inputs[0], .stream = reading->stream, .last_thread = HS_NONE};
+    trace->recent = hs_alloc(RECENT_SLOTS, sizeof *trace->recent);
     trace->stream->origin.basis = HS_BASIS_RECORDED;
     hs_notes_add(&trace->stream->assumptions,
                  "Objects have the sizes that the traced VM gave them, under every policy.");
@@ -72,19 +77,41 @@ uint32_t hs_trace_thread(hs_trace *trace, uint64_t thread_id, hs_error *error) {
     return trace->last_thread = (uint32_t)thread;
 }
 
+static hs_idmap_slot *recent_slot(const hs_trace *trace, uint64_t id) {
+    return &trace->recent[id % RECENT_SLOTS];
+}
+
+static uint64_t oldest_with_id(const hs_trace *trace, uint64_t id) {
+    const hs_idmap_slot *slot = recent_slot(trace, id);
+    if (id > trace->highest_id)
+        return HS_ABSENT;
+    return slot->key == id && slot->value_plus_one ? slot->value_plus_one - 1
+                                                   : hs_idmap_get(&trace->oldest_by_id, id);
+}
+
 void hs_trace_note_birth(hs_trace *trace, uint64_t id, uint64_t object) {
     trace->births++;
-    uint64_t oldest = hs_idmap_put(&trace->oldest_by_id, id, object);
-    if (oldest == HS_ABSENT)
+    uint64_t oldest = oldest_with_id(trace, id);
+    if (oldest != HS_ABSENT) {
+        trace->duplicate_ids++;
+        uint64_t newest = hs_idmap_put(&trace->newest_by_id, id, object);
+        hs_idmap_put(&trace->next_with_same_id, newest == HS_ABSENT ? oldest : newest, object);
         return;
-    trace->duplicate_ids++;
-    hs_idmap_put(&trace->oldest_by_id, id, oldest);
-    uint64_t newest = hs_idmap_put(&trace->newest_by_id, id, object);
-    hs_idmap_put(&trace->next_with_same_id, newest == HS_ABSENT ? oldest : newest, object);
+    }
+    hs_idmap_slot *slot = recent_slot(trace, id);
+    if (slot->value_plus_one)
+        hs_idmap_put(&trace->oldest_by_id, slot->key, slot->value_plus_one - 1);
+    *slot = (hs_idmap_slot){id, object + 1};
+    trace->highest_id = hs_max(trace->highest_id, id);
 }
 
 uint64_t hs_trace_note_death(hs_trace *trace, uint64_t id) {
-    uint64_t object = hs_idmap_remove(&trace->oldest_by_id, id);
+    hs_idmap_slot *slot = recent_slot(trace, id);
+    uint64_t object = slot->value_plus_one - 1;
+    if (slot->key == id && slot->value_plus_one)
+        slot->value_plus_one = 0;
+    else
+        object = hs_idmap_remove(&trace->oldest_by_id, id);
     trace->unknown_deaths += object == HS_ABSENT;
     trace->deaths += object != HS_ABSENT;
     if (trace->newest_by_id.count) {
@@ -125,5 +152,6 @@ void hs_trace_free(hs_trace *trace) {
                         &trace->next_with_same_id};
     for (size_t i = 0; i < HS_LENGTH(maps); i++)
         hs_idmap_free(maps[i]);
+    free(trace->recent);
     hs_trace_names_free(&trace->names);
 }

@@ -14,6 +14,10 @@ typedef struct {
     uint64_t last_thread_id;
     uint32_t last_thread;
 
+    // Most ids count up and most objects die young, so an id first takes the slot that its low bits
+    // name. It moves to `oldest_by_id` only when another needs that slot.
+    hs_idmap_slot *recent;
+    uint64_t highest_id;
     // Ids that are hash codes can collide. Live objects with one id then form a queue.
     hs_idmap oldest_by_id, newest_by_id, next_with_same_id;
     uint64_t births, deaths, unknown_deaths, duplicate_ids;
