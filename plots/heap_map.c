@@ -13,7 +13,9 @@ enum {
     FRAME_PIXELS = 130,
     ROW_PIXELS = 28,
     FEWEST_LINES = 12,
-    ROWS = 14, // Shared among the spaces by size.
+    MOST_ROWS = 20, // Shared among the spaces by weight.
+    FEWEST_ROWS = 2,
+    FROZEN_DISCOUNT = 16,
     COLUMNS = 256,
     CELLS_PER_CHARACTER = 4,
     LEVELS = 24, // Of a cell's height: about one for each pixel.
@@ -44,11 +46,15 @@ static void paint(void *context, const hs_extent *extent) {
     }
 }
 
+// A space in which nothing is allocated any more says little.
+static uint64_t weight_of(const hs_graph *graph, size_t space, uint64_t bytes) {
+    return graph->spaces.items[space].is_frozen ? hs_divide_up(bytes, FROZEN_DISCOUNT) : bytes;
+}
+
 // Rows are a power of two long, so that regions and pages line up from one to the next.
-static band band_of(const hs_graph *graph, size_t space, uint64_t bytes, uint64_t all_bytes) {
-    double share = (double)bytes / (double)all_bytes;
-    uint64_t most_rows =
-        hs_max((uint64_t)(ROWS * share * 1.4), graph->spaces.items[space].reuses_holes ? 6 : 2);
+static band band_of(const hs_graph *graph, size_t space, uint64_t bytes, uint64_t all_weight) {
+    double share = (double)weight_of(graph, space, bytes) / (double)all_weight;
+    uint64_t most_rows = hs_max((uint64_t)(MOST_ROWS * share), FEWEST_ROWS);
     uint64_t cell_bytes = 1;
     while (cell_bytes * COLUMNS * most_rows < bytes)
         cell_bytes *= 2;
@@ -65,14 +71,15 @@ static bool is_drawn(const hs_graph *graph, const hs_space_census *censuses, siz
 }
 
 static bands lay_out(const hs_graph *graph, const hs_space_census *censuses, unsigned *lines) {
-    uint64_t all_bytes = 0;
+    uint64_t all_weight = 0;
     for (size_t i = 0; i < graph->spaces.count; i++)
-        all_bytes += is_drawn(graph, censuses, i) ? censuses[i].end_offset_bytes : 0;
+        if (is_drawn(graph, censuses, i))
+            all_weight += weight_of(graph, i, censuses[i].end_offset_bytes);
     bands all = {0};
     for (size_t i = 0; i < graph->spaces.count; i++) {
         if (!is_drawn(graph, censuses, i))
             continue;
-        band own = band_of(graph, i, censuses[i].end_offset_bytes, all_bytes);
+        band own = band_of(graph, i, censuses[i].end_offset_bytes, all_weight);
         own.first_line = *lines + 1; // Under its caption.
         *lines += own.rows + 1;
         hs_array_push(&all, own);
@@ -214,12 +221,10 @@ hs_plot *hs_plot_heap_map(const hs_graph *graph, const hs_space_census *censuses
     hs_plot_set_number(plot, "column_count", COLUMNS);
     add_map(plot, graph, censuses, pins, &all);
 
-    hs_space_census total = {0};
-    for (size_t i = 0; i < all.count; i++) {
-        hs_census_add(&total, &censuses[all.items[i].space]);
+    hs_space_census open = hs_census_of_open_spaces(graph, censuses);
+    add_histogram(plot, &open);
+    for (size_t i = 0; i < all.count; i++)
         free(all.items[i].cells);
-    }
-    add_histogram(plot, &total);
     hs_array_free(&all);
     return plot;
 }

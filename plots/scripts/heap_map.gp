@@ -28,8 +28,8 @@ if (|$rows| == 0) {
             $captions using (0):($1 + 0.5):2 with labels left notitle
         unset label 1
     } else {
-        plot for [k = 1:4] $boxes using 1:3:1:2:(level($3, $4)):($6 == k - 1 ? level($3, $5) : NaN) \
-                with boxxyerror linecolor rgb kind_colour[k] linewidth 1 notitle, \
+        plot $boxes using 1:3:1:2:(level($3, $4)):(level($3, $5)):(int("0x".kind_colour[$6 + 1][2:7])) \
+                with boxxyerror linecolor rgb variable linewidth 1 notitle, \
             for [k = 1:4] keyentry with boxes linecolor rgb kind_colour[k] title kind_name[k], \
             $rows using (0):($1 + 0.57):ytic(2) with dots linecolor rgb "#FF000000" notitle, \
             $captions using (0):($1 + 0.68):2 with labels left textcolor rgb ink notitle, \

@@ -54,6 +54,8 @@ static void split(hs_graph *graph, uint64_t region_bytes) {
     hs_space heap = {.name = "zygote",
                      .role = HS_SPACE_ZYGOTE,
                      .is_frozen = true,
+                     .remark =
+                         "Nothing is allocated in the zygote's heap again, so its holes are lost.",
                      .smallest_hole_bytes = HS_MIN_CHUNK_BYTES,
                      .footprint = footprint,
                      .overhead = has_seam ? seam : NULL};
@@ -62,6 +64,7 @@ static void split(hs_graph *graph, uint64_t region_bytes) {
     heap.role = HS_SPACE_MAIN;
     heap.is_frozen = false;
     heap.reuses_holes = true;
+    heap.remark = NULL;
     uint8_t app = hs_graph_add_space(graph, heap);
 
     size_t first_of_app = graph->nodes.items[0].space == HS_AREA_UNNAMED ? find_app_heap(graph) : 0;

@@ -8,6 +8,8 @@
 enum {
     SMALLEST_REGION_BYTES = 1 << 20,
     LARGEST_REGION_BYTES = 1 << 29,
+    LARGEST_USUAL_REGION_BYTES = 1 << 25,
+    USUAL_REGION_COUNT = 2048,
     FIRST_METADATA_BYTES = 256, // Before the first object of the permanent generation.
     FIRST_JDK_WITH_G1 = 7,
     FIRST_JDK_WITHOUT_PERMANENT_CLASSES = 7,
@@ -45,7 +47,7 @@ typedef struct {
     uint64_t islands;     // Regions that start with an object, after a wide gap.
     uint64_t tails;       // The same, after a narrow gap or a filler.
     uint64_t flush_edges; // The same, straight after another object, as chance may have it.
-    uint64_t start_bits;  // The addresses of all these, or-ed together.
+    uint64_t sure_bits, flush_bits; // The addresses of the first two kinds and of the third, or-ed.
 } region_evidence;
 
 static bool is_filler_type(const hs_graph *graph, const hs_node *node) {
@@ -68,13 +70,15 @@ static bool fits_regions(const hs_graph *graph, size_t end_node, uint64_t region
             return false; // A generation's space starts here.
         if (offset_bytes)
             continue;
-        evidence->start_bits |= node->address;
+        bool is_flush =
+            !gap_bytes && (!is_filler_type(graph, node - 1) || is_filler_type(graph, node));
+        *(is_flush ? &evidence->flush_bits : &evidence->sure_bits) |= node->address;
         if (gap_bytes >= HS_SERIAL_GRAIN_BYTES)
             evidence->islands++;
-        else if (gap_bytes || is_filler_type(graph, node - 1))
-            evidence->tails++;
-        else
+        else if (is_flush)
             evidence->flush_edges++;
+        else
+            evidence->tails++;
     }
     return true;
 }
@@ -84,6 +88,10 @@ static bool fits_regions(const hs_graph *graph, size_t end_node, uint64_t region
 static bool is_convincing(const hs_graph *graph, const region_evidence *evidence) {
     return evidence->tails > 1 || evidence->flush_edges >= FEWEST_FLUSH_EDGES ||
            evidence->islands > (graph->descents ? MOST_SPACES : 2);
+}
+
+static uint64_t common_alignment(uint64_t address_bits) {
+    return hs_bit(hs_lowest_bit(address_bits | LARGEST_REGION_BYTES));
 }
 
 // Too small a region is crossed by objects. Too large a one leaves their alignment unexplained.
@@ -102,10 +110,15 @@ static uint64_t find_region_bytes(const hs_graph *graph, size_t first_archived, 
             return 0;
     *is_excluded = false;
     if (first_archived < graph->nodes.count)
-        evidence.start_bits |= hs_round_down(hs_array_last(&graph->nodes)->address, HS_MIB);
+        evidence.sure_bits |= hs_round_down(hs_array_last(&graph->nodes)->address, HS_MIB);
     else if (!is_convincing(graph, &evidence))
         return 0;
-    return hs_bit(hs_lowest_bit(evidence.start_bits | LARGEST_REGION_BYTES));
+    // Where only chance edges speak against it, the size is the one that the JVM would choose.
+    uint64_t span_bytes = hs_array_last(&graph->nodes)->address - graph->nodes.items[0].address;
+    uint64_t usual_bytes = hs_bit(hs_highest_bit(span_bytes / USUAL_REGION_COUNT | 1) + 1);
+    return hs_clamp(hs_min(usual_bytes, LARGEST_USUAL_REGION_BYTES),
+                    common_alignment(evidence.sure_bits | evidence.flush_bits),
+                    common_alignment(evidence.sure_bits));
 }
 
 static uint64_t size_or_regions(const hs_space *space, uint64_t bytes) {

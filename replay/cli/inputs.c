@@ -35,3 +35,17 @@ const hs_format *input_format(hs_files *files) {
         exit_failure(&error);
     return format;
 }
+
+hs_files input_dump_files(const arguments *given, const hs_files *workload,
+                          const char *const *path) {
+    for (size_t i = 0; i < workload->path_count; i++)
+        if (strcmp(*path, "-") == 0 && strcmp(workload->paths[i], "-") == 0)
+            exit_bad_usage(given, "the dump and the input cannot both be standard input");
+    hs_files files = {.paths = path,
+                      .path_count = 1,
+                      .options = workload->options,
+                      .will_reread = workload->will_reread};
+    files.options.format = NULL;
+    input_format(&files);
+    return files;
+}

@@ -10,3 +10,6 @@ extern const option_spec input_options[]; // --format and the options of particu
 hs_files input_files(const arguments *given);
 // Exits if the files cannot be opened or are of no known format.
 const hs_format *input_format(hs_files *files);
+// The dump at `*path`, on which the workload runs. Exits as input_format does.
+hs_files input_dump_files(const arguments *given, const hs_files *workload,
+                          const char *const *path);

@@ -286,8 +286,9 @@ void dump_frag_print_csv(const dump_findings *findings) {
     table rows = table_start(CSV_HEADINGS);
     for (size_t i = 0; i < graph->spaces.count; i++)
         add_space_rows(&rows, graph, graph->spaces.items[i].name, &findings->spaces.items[i]);
+    hs_space_census open = hs_census_of_open_spaces(graph, findings->spaces.items);
     for (size_t i = 0; i < HS_HOLE_CLASSES; i++) {
-        const hs_hole_class *own = &findings->total.histogram[i];
+        const hs_hole_class *own = &open.histogram[i];
         char from[24];
         snprintf(from, sizeof from, "%" PRIu64, hs_bit(i));
         if (own->holes)

@@ -235,7 +235,7 @@ static void print_hole_sizes(const hs_space_census *total) {
         add_size_if(true, &rows, bytes);
         table_add(&rows, "%.1f%%", percent(bytes, total->hole_bytes));
     }
-    say_heading("Hole sizes");
+    say_heading("Hole sizes, in the spaces that still take objects");
     table_print(&rows);
 }
 
@@ -281,7 +281,8 @@ void dump_frag_print_text(const dump_findings *findings) {
     print_spaces(findings);
     if (findings->dumps.graph.shows_holes)
         print_outlook(findings);
-    print_hole_sizes(&findings->total);
+    hs_space_census open = hs_census_of_open_spaces(&findings->dumps.graph, findings->spaces.items);
+    print_hole_sizes(&open);
     print_pins(findings);
     print_growth(findings);
     print_classes(findings);

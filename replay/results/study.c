@@ -13,6 +13,7 @@
 enum { MAX_JOBS = 1024 };
 
 const option_spec study_options[] = {
+    {"from", "DUMP", "start from the heap in this dump, and run the input on top of it", 0},
     {"jobs", "N", "threads to use; all cores by default", 'j'},
     {0},
 };
@@ -31,14 +32,21 @@ void study_open(study *self, const arguments *given, bool will_reread) {
     self->files.will_reread = will_reread;
     self->files.options.progress = progress_start("replaying");
     self->format = input_format(&self->files);
+    self->sequel.dump_name = option_text(given, "from");
+    if (self->sequel.dump_name) {
+        self->dump_files = input_dump_files(given, &self->files, &self->sequel.dump_name);
+        self->sequel.dump = hs_files_source(&self->dump_files);
+        self->sequel.workload = hs_files_source(&self->files);
+    }
 }
 
 void study_close(study *self) {
     hs_files_close(&self->files);
+    hs_files_close(&self->dump_files);
 }
 
 hs_source study_source(study *self) {
-    return hs_files_source(&self->files);
+    return self->sequel.dump_name ? hs_sequel_source(&self->sequel) : hs_files_source(&self->files);
 }
 
 json_t *study_document(study *self, const hs_stream *stream, const model_choice *choice) {

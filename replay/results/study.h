@@ -5,8 +5,9 @@
 #include "replay/cli/inputs.h"
 #include "replay/cli/json.h"
 #include "replay/cli/models.h"
+#include "sim/sequel.h"
 
-extern const option_spec study_options[]; // --jobs
+extern const option_spec study_options[]; // --from, --jobs
 
 // Models that run side by side are all in memory at once; more than this take another reading.
 enum { BATCH_MODELS = 64 };
@@ -16,6 +17,8 @@ typedef struct {
     hs_files files;
     const hs_format *format;
     unsigned jobs;
+    hs_files dump_files; // These two are for --from.
+    hs_sequel sequel;
 } study;
 
 // The study must stay where it is until it is closed.

@@ -124,6 +124,14 @@ void hs_census_add(hs_space_census *total, const hs_space_census *part) {
     }
 }
 
+hs_space_census hs_census_of_open_spaces(const hs_graph *graph, const hs_space_census *censuses) {
+    hs_space_census total = {0};
+    for (size_t i = 0; i < graph->spaces.count; i++)
+        if (!graph->spaces.items[i].is_frozen && !graph->spaces.items[i].is_outside_heap)
+            hs_census_add(&total, &censuses[i]);
+    return total;
+}
+
 // A thread's allocation buffer is dumped with a filler in its unused end. A collection takes all
 // buffers back, and leaves fillers only between objects and behind giant arrays.
 static bool has_open_buffer(const hs_graph *graph) {

@@ -38,6 +38,8 @@ hs_class_list hs_census_of_classes(const hs_graph *graph);
 
 hs_space_census hs_census_of_space(const hs_graph *graph, size_t space);
 void hs_census_add(hs_space_census *total, const hs_space_census *part);
+// The sum of those in which objects can still be allocated. `censuses` is by space.
+hs_space_census hs_census_of_open_spaces(const hs_graph *graph, const hs_space_census *censuses);
 
 // Whether the VM ran a compacting collection just before it wrote the dump.
 bool hs_census_shows_collection(const hs_graph *graph, const hs_space_census *total);
