@@ -1,0 +1,305 @@
+// Between two collections, objects are of three kinds. Garbage dies at once. Survivors live to the
+// next collection, and those that it finds alive again become elders. Elders die oldest first, as
+// many as keeps the live set where the log has it.
+#include "sim/gclog/cohorts.h"
+
+#include <math.h>
+
+#include "sim/base/arithmetic.h"
+#include "sim/base/units.h"
+#include "sim/builder.h"
+#include "sim/roster.h"
+
+enum {
+    // Small enough for no collector to take them for large objects.
+    SMALLEST_MEMBER_BYTES = 256,
+    LARGEST_MEMBER_BYTES = 4096,
+    WANTED_MEMBERS = 1 << 23,
+    // The live set moves in this many strides between two collections.
+    FEWEST_STRIDES = 2,
+    MOST_STRIDES = 16,
+    WANTED_STRIDES = 1 << 17,
+    // A cohort of garbage is live while it is born, so a stride's garbage comes in slices.
+    FEWEST_SLICES = 8,
+    MOST_SLICES = 32,
+    WANTED_SLICES = 1 << 20,
+};
+
+// Past this, the members of a stream would not fit their numbers or a replay's time.
+#define MAX_ALLOCATED_BYTES (UINT64_C(1) << 52)
+
+typedef struct {
+    uint64_t number, count, member_bytes;
+} cohort;
+
+// Oldest first.
+typedef struct {
+    HS_ARRAY(cohort) cohorts;
+    size_t first;
+    uint64_t bytes;
+} queue;
+
+typedef struct {
+    hs_builder builder;
+    hs_catalog *catalog;
+    hs_error *error;
+    uint64_t member_bytes, stride_count, slice_count;
+    uint32_t member_shape, array_type;
+    queue newcomers, survivors, elders;
+    uint64_t unborn_bytes; // Allocation that was too little for a whole member.
+    double seconds;
+} writer;
+
+static void enqueue(queue *line, cohort added) {
+    if (line->first > line->cohorts.count / 2) {
+        line->cohorts.count -= line->first;
+        memmove(line->cohorts.items, line->cohorts.items + line->first,
+                line->cohorts.count * sizeof added);
+        line->first = 0;
+    }
+    hs_array_push(&line->cohorts, added);
+    line->bytes += added.count * added.member_bytes;
+}
+
+static void move_all(queue *from, queue *to) {
+    for (size_t i = from->first; i < from->cohorts.count; i++)
+        enqueue(to, from->cohorts.items[i]);
+    from->cohorts.count = from->first = from->bytes = 0;
+}
+
+static void shrink_to(writer *self, queue *line, uint64_t bytes) {
+    while (line->bytes > bytes) {
+        cohort *oldest = &line->cohorts.items[line->first];
+        uint64_t count =
+            hs_min(oldest->count, hs_divide_up(line->bytes - bytes, oldest->member_bytes));
+        hs_builder_deaths(&self->builder, HS_DEATH_COHORT, oldest->number, count);
+        line->bytes -= count * oldest->member_bytes;
+        oldest->count -= count;
+        line->first += !oldest->count;
+    }
+}
+
+// With no queue to join, they die at once.
+static void bear(writer *self, uint32_t shape, uint64_t member_bytes, uint64_t count, queue *line) {
+    while (count) {
+        uint32_t taken = (uint32_t)hs_min(count, HS_MAX_COHORT_COUNT);
+        uint64_t number = hs_builder_cohort(&self->builder, shape, taken);
+        if (line)
+            enqueue(line, (cohort){number, taken, member_bytes});
+        else
+            hs_builder_deaths(&self->builder, HS_DEATH_COHORT, number, taken);
+        count -= taken;
+    }
+}
+
+static void bear_members(writer *self, uint64_t bytes, queue *line) {
+    uint64_t count = hs_min(bytes, self->unborn_bytes) / self->member_bytes;
+    bear(self, self->member_shape, self->member_bytes, count, line);
+    self->unborn_bytes -= count * self->member_bytes;
+}
+
+static bool is_large(uint64_t request_bytes) {
+    return request_bytes >= HS_BULK_LIMIT_BYTES && request_bytes <= HS_MAX_OBJECT_BYTES;
+}
+
+static void bear_array(writer *self, uint64_t bytes, queue *line) {
+    uint32_t shape = hs_catalog_shape(
+        self->catalog, (hs_shape){.type = self->array_type, .site = HS_NONE, .bytes = bytes},
+        self->error);
+    if (shape != HS_NONE)
+        bear(self, shape, bytes, 1, line);
+}
+
+// What happens between two collections.
+typedef struct {
+    uint64_t fresh_bytes;
+    uint64_t request_bytes; // Of the first allocation.
+    uint64_t newcomer_bytes, survivor_bytes, elder_bytes; // At its end.
+    double seconds;
+} interval;
+
+static uint64_t part_way(uint64_t from, uint64_t to, double share) {
+    return (uint64_t)((double)from + ((double)to - (double)from) * share);
+}
+
+static void write_interval(writer *self, interval plan) {
+    if (is_large(plan.request_bytes) && plan.request_bytes <= plan.fresh_bytes) {
+        bool survives = plan.request_bytes <= plan.newcomer_bytes;
+        bear_array(self, plan.request_bytes, survives ? &self->newcomers : NULL);
+        plan.fresh_bytes -= plan.request_bytes;
+    }
+    interval start = {.newcomer_bytes = self->newcomers.bytes,
+                      .survivor_bytes = self->survivors.bytes,
+                      .elder_bytes = self->elders.bytes,
+                      .seconds = self->seconds};
+    for (uint64_t stride = 1; stride <= self->stride_count; stride++) {
+        double share = (double)stride / (double)self->stride_count;
+        uint64_t fresh_bytes = part_way(0, plan.fresh_bytes, share);
+        self->unborn_bytes += fresh_bytes - start.fresh_bytes;
+        start.fresh_bytes = fresh_bytes;
+        shrink_to(self, &self->elders, part_way(start.elder_bytes, plan.elder_bytes, share));
+        shrink_to(self, &self->survivors,
+                  part_way(start.survivor_bytes, plan.survivor_bytes, share));
+        uint64_t wanted_bytes = part_way(start.newcomer_bytes, plan.newcomer_bytes, share);
+        uint64_t lacking_bytes = hs_minus(wanted_bytes, self->newcomers.bytes);
+        for (uint64_t left = self->slice_count; left; left--)
+            bear_members(self, hs_minus(self->unborn_bytes, lacking_bytes) / left, NULL);
+        bear_members(self, lacking_bytes, &self->newcomers);
+        if (plan.seconds >= start.seconds) {
+            self->seconds = start.seconds + (plan.seconds - start.seconds) * share;
+            hs_builder_clock(&self->builder, (uint64_t)fmin(self->seconds * 1e9, 0x1p63));
+        }
+    }
+    move_all(&self->survivors, &self->elders);
+    move_all(&self->newcomers, &self->survivors);
+}
+
+// What a collection promotes is taken to be, first of all, what the one before left ageing.
+static interval plan_interval(const writer *self, const hs_live_point *before,
+                              const hs_live_point *point, hs_placement placement,
+                              double *surviving_share) {
+    uint64_t live_bytes = point->live_bytes[placement];
+    uint64_t tenured_bytes = hs_min(before->ageing_bytes, point->promoted_bytes);
+    uint64_t newcomer_bytes = point->ageing_bytes + point->promoted_bytes - tenured_bytes;
+    // A full collection does not tell the young from the old.
+    if (!newcomer_bytes && point->is_measured)
+        newcomer_bytes = (uint64_t)(*surviving_share * (double)point->fresh_bytes);
+    else if (point->fresh_bytes)
+        *surviving_share = fmin((double)newcomer_bytes / (double)point->fresh_bytes, 1);
+
+    uint64_t earlier_bytes = self->survivors.bytes + self->elders.bytes;
+    interval plan = {.fresh_bytes = point->fresh_bytes,
+                     .request_bytes = before->request_bytes,
+                     .seconds = point->seconds};
+    plan.newcomer_bytes = hs_clamp(newcomer_bytes, hs_minus(live_bytes, earlier_bytes),
+                                   hs_min(live_bytes, point->fresh_bytes));
+    plan.fresh_bytes = hs_max(plan.fresh_bytes, plan.newcomer_bytes);
+    uint64_t kept_bytes = live_bytes - plan.newcomer_bytes;
+    uint64_t lasting_bytes = hs_minus(self->survivors.bytes, before->ageing_bytes - tenured_bytes);
+    plan.survivor_bytes =
+        hs_max(hs_min(lasting_bytes, kept_bytes), hs_minus(kept_bytes, self->elders.bytes));
+    plan.elder_bytes = kept_bytes - plan.survivor_bytes;
+    return plan;
+}
+
+uint64_t hs_gclog_final_bytes(const hs_gclog *log) {
+    if (!log->entries.count || !hs_is_known(log->exit_used_bytes))
+        return 0;
+    return hs_minus(log->exit_used_bytes, hs_array_last(&log->entries)->collection.heap.after_bytes);
+}
+
+// Nothing tells how much of what came after the last collection was live.
+static void write_end(writer *self, const hs_gclog *log, const hs_live_set *live,
+                      hs_placement placement) {
+    interval plan = {.fresh_bytes = hs_gclog_final_bytes(log),
+                     .survivor_bytes = self->survivors.bytes,
+                     .elder_bytes = self->elders.bytes,
+                     .seconds = log->exit_seconds};
+    if (placement == HS_PLACE_LATEST && !live->is_peak_known)
+        plan.newcomer_bytes = plan.fresh_bytes;
+    write_interval(self, plan);
+}
+
+static void write_points(writer *self, const hs_gclog *log, const hs_live_set *live,
+                         hs_placement placement) {
+    const hs_log_failure *failure = log->failures.items, *end = failure + log->failures.count;
+    double surviving_share = 0;
+    for (size_t i = 0; i < live->points.count && hs_builder_wants_more(&self->builder); i++) {
+        const hs_live_point *point = &live->points.items[i];
+        const hs_live_point *before = i ? point - 1 : &(hs_live_point){0};
+        write_interval(self, plan_interval(self, before, point, placement, &surviving_share));
+        if (point->is_explicit)
+            hs_builder_mark(&self->builder, HS_EVENT_EXPLICIT_GC);
+        size_t entry_count = (size_t)(point->entry - log->entries.items) + 1;
+        for (; failure < end && failure->entries_before <= entry_count; failure++)
+            if (failure->entries_before == entry_count && is_large(failure->request_bytes))
+                bear_array(self, failure->request_bytes, NULL);
+    }
+    write_end(self, log, live, placement);
+}
+
+static void state_assumptions(const hs_gclog *log, const hs_live_set *live, uint64_t member_bytes,
+                              hs_notes *assumptions) {
+    hs_notes_add(assumptions,
+                 "The stream is inferred from a GC log. It has the log's allocation, survival and "
+                 "live set, in objects of %s and the large requests that the log names; other "
+                 "large objects and their waste are not known.",
+                 hs_size_label(member_bytes).text);
+    if (live->is_peak_known)
+        hs_notes_add(assumptions,
+                     "The live set peaked at %s where the log measured it, and is taken to be at "
+                     "most %.0f%% higher in between.",
+                     hs_size_label(live->measured_peak_bytes).text, 100 * HS_UNSEEN_PEAK_SHARE);
+    else
+        hs_notes_add(assumptions,
+                     "The log does not pin down the peak of the live set: it is between %s and %s, "
+                     "and taken to be %s.",
+                     hs_size_label(hs_live_set_peak(live, HS_PLACE_EARLIEST)).text,
+                     hs_size_label(hs_live_set_peak(live, HS_PLACE_LATEST)).text,
+                     hs_size_label(hs_live_set_peak(live, HS_PLACE_LIKELY)).text);
+    if (log->omits_collections)
+        hs_notes_add(assumptions,
+                     "ART logs only explicit and slow collections. The stream lacks what the "
+                     "others freed, so its allocation and its counts of collections are far too "
+                     "low.");
+    if (log->is_sampled)
+        hs_notes_add(assumptions, "Collections are estimated from samples of counters.");
+}
+
+static bool check_log(const hs_gclog *log, const hs_live_set *live, uint64_t *allocated_bytes,
+                      hs_error *error) {
+    if (log->is_relative)
+        return hs_fail(error, "`jstat -gcutil` gives percentages, and a replay needs sizes; "
+                              "capture `jstat -gc -t PID 1s`");
+    if (!live->points.count)
+        return hs_fail(error, "no collection in it gives the size of the heap, so there is "
+                              "nothing to replay; `heapsim gclog` and `heapsim explain` say what "
+                              "it holds");
+    for (size_t i = 0; i < live->points.count && *allocated_bytes < MAX_ALLOCATED_BYTES; i++) {
+        const hs_live_point *point = &live->points.items[i];
+        *allocated_bytes += hs_max(point->fresh_bytes, point->left_bytes / 1024);
+    }
+    return *allocated_bytes < MAX_ALLOCATED_BYTES ||
+           hs_fail(error, "it shows more than %s of allocation, which is the limit; give a part",
+                   hs_size_label(MAX_ALLOCATED_BYTES).text);
+}
+
+static writer writer_for(const hs_live_set *live, uint64_t allocated_bytes, hs_catalog *catalog,
+                         hs_error *error) {
+    uint64_t member_bytes =
+        hs_clamp(allocated_bytes / WANTED_MEMBERS, SMALLEST_MEMBER_BYTES, LARGEST_MEMBER_BYTES);
+    writer self = {.catalog = catalog,
+                   .error = error,
+                   .member_bytes = hs_bit(hs_highest_bit(member_bytes)),
+                   .stride_count =
+                       hs_clamp(WANTED_STRIDES / live->points.count, FEWEST_STRIDES, MOST_STRIDES),
+                   .array_type = hs_catalog_opaque_type(catalog, "byte[]", error)};
+    self.slice_count = hs_clamp(WANTED_SLICES / (live->points.count * self.stride_count),
+                                FEWEST_SLICES, MOST_SLICES);
+    hs_shape member = {.type = hs_catalog_opaque_type(catalog, "(small objects)", error),
+                       .site = HS_NONE,
+                       .bytes = self.member_bytes};
+    self.member_shape = hs_catalog_shape(catalog, member, error);
+    return self;
+}
+
+bool hs_gclog_write_stream(const hs_gclog *log, hs_placement placement, hs_stream *stream,
+                           hs_sink sink, hs_error *error) {
+    hs_live_set live = hs_live_set_of(log);
+    uint64_t allocated_bytes = 0;
+    bool is_written = check_log(log, &live, &allocated_bytes, error);
+    if (is_written) {
+        stream->origin = (hs_origin){
+            .basis = HS_BASIS_INFERRED, .runtime = log->setup.runtime, .version = log->setup.version};
+        writer self = writer_for(&live, allocated_bytes, &stream->catalog, error);
+        state_assumptions(log, &live, self.member_bytes, &stream->assumptions);
+        hs_builder_start(&self.builder, stream, sink, error);
+        write_points(&self, log, &live, placement);
+        is_written = hs_builder_finish(&self.builder);
+        hs_array_free(&self.newcomers.cohorts);
+        hs_array_free(&self.survivors.cohorts);
+        hs_array_free(&self.elders.cohorts);
+    }
+    hs_live_set_free(&live);
+    return is_written;
+}

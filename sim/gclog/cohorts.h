@@ -1,0 +1,12 @@
+// A log as a stream: cohorts that allocate, survive and stay live as the log's collections show.
+#pragma once
+
+#include "sim/gclog/live.h"
+
+// `placement` picks the lower bound of the live set, its estimate or its upper bound.
+// Fails for a log that gives no sizes.
+bool hs_gclog_write_stream(const hs_gclog *log, hs_placement placement, hs_stream *stream,
+                           hs_sink sink, hs_error *error);
+
+// Allocated after the last collection, where the log ends with a printout of the heap.
+uint64_t hs_gclog_final_bytes(const hs_gclog *log);

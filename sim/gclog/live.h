@@ -1,0 +1,42 @@
+// The live set over the last run of a log. A young collection leaves the old generation's garbage
+// in place, so between the collections that measure it the live set has only bounds and an
+// estimate.
+#pragma once
+
+#include "sim/gclog/gclog.h"
+#include "sim/replay.h"
+
+enum { HS_PLACEMENT_COUNT = HS_PLACE_LATEST + 1 };
+
+// One collection, or several with no allocation between them.
+typedef struct {
+    const hs_log_entry *entry; // The last of them.
+    double seconds;            // When the first began.
+    double running_seconds;    // The same, less all pauses before it.
+    uint64_t fresh_bytes;      // Allocated since the point before.
+    uint64_t found_bytes;      // In use before.
+    uint64_t left_bytes;       // In use after: no more than this is live.
+    uint64_t ageing_bytes;     // Left in survivor spaces.
+    uint64_t promoted_bytes;
+    uint64_t request_bytes; // 0 if the log does not give it.
+    uint64_t live_bytes[HS_PLACEMENT_COUNT];
+    bool is_measured; // The old generation was collected too.
+    bool is_sawtooth; // Not measured, and what it left is known to include much garbage.
+    bool is_explicit;
+} hs_live_point;
+
+typedef struct {
+    HS_ARRAY(hs_live_point) points;
+    size_t measured_count;
+    uint64_t measured_peak_bytes;
+    bool is_peak_known; // Else the upper bound is little more than what was in use.
+} hs_live_set;
+
+// How far above the highest measurement a peak between two measurements is taken to reach.
+#define HS_UNSEEN_PEAK_SHARE 0.1
+
+// The log must outlive it, unchanged.
+hs_live_set hs_live_set_of(const hs_gclog *log);
+void hs_live_set_free(hs_live_set *live);
+
+uint64_t hs_live_set_peak(const hs_live_set *live, hs_placement placement);

@@ -1,0 +1,32 @@
+// Whether a log shows a leak, when that will fill the heap, and when the program will fail.
+#pragma once
+
+#include "sim/gclog/live.h"
+#include "sim/gclog/rules.h"
+
+typedef enum {
+    HS_TREND_UNKNOWN,  // Too few collections, or no clock.
+    HS_TREND_STEADY,   // Or growth that has slowed, or is lost in the scatter.
+    HS_TREND_UNPROVEN, // Steady growth, which may be garbage that no collection has looked at.
+    HS_TREND_LEAK,
+    HS_TREND_COUNT
+} hs_trend;
+
+extern const char *const hs_trend_names[HS_TREND_COUNT];
+
+// Times are on the log's clock, and NAN if unknown. For unproven growth they say what would follow
+// if it were all live.
+typedef struct {
+    hs_trend trend;
+    hs_forecast forecast;
+    double full_seconds; // When collections stop making room; the program may struggle on.
+    double last_seconds; // Of the level below.
+    uint64_t last_bytes;
+    uint64_t ceiling_bytes; // 0 if unknown.
+    bool is_confirmed;      // Collections of the old generation have found the growth alive.
+    bool has_failed;        // Then the times are those of that failure.
+} hs_log_outlook;
+
+// `failure_seconds` is NAN unless the log shows that the program ran out of memory.
+hs_log_outlook hs_log_outlook_of(const hs_gclog *log, const hs_live_set *live,
+                                 hs_log_ceiling ceiling, double failure_seconds);

@@ -1,0 +1,131 @@
+#!/usr/bin/env python3
+"""The GC logs of real JVMs that predictions from logs are scored on. Run it to make missing ones."""
+
+from __future__ import annotations
+
+import lzma
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import gclog
+import jvm
+import probes
+from workloads import CLASSES, SOURCES, WORKLOADS, Workload, compile_all
+
+FOLDER = probes.PROBES_FILE.with_name("logs")
+REAL_PROGRAMS = ("rhino", "h2", "xalan", "javac")
+_CPU_CAP = 120
+_COLLECTORS = {
+    **jvm.COLLECTORS,
+    "cms": "-XX:+UseConcMarkSweepGC",
+    "shenandoah": "-XX:+UseShenandoahGC",
+    "zgc": "-XX:+UseZGC",
+}
+
+
+@dataclass(frozen=True)
+class LoggedRun:
+    workload: Workload
+    jdk: int
+    collector: str
+    heap_mib: int
+    flags: tuple[str, ...] = ()
+    is_detailed: bool = True
+
+    @property
+    def name(self) -> str:
+        return f"{self.workload.name}-{self.jdk}-{self.collector}-{self.heap_mib}"
+
+    @property
+    def path(self) -> Path:
+        return FOLDER / f"{self.name}.log.xz"
+
+    def text(self) -> str:
+        return lzma.decompress(self.path.read_bytes()).decode()
+
+
+def _leak(percent: float, sleep_ms: int) -> Workload:
+    return Workload(f"leak{percent}", 0, 0, ("Leak", str(percent), "1000000", str(sleep_ms)))
+
+
+def _repeated(name: str, times: int) -> Workload:
+    once = WORKLOADS[name]
+    command = ("Repeat", str(times), *once.command)
+    return Workload(f"steady-{name}", 0, 0, command, (CLASSES, *once.classpath))
+
+
+_RHINO = WORKLOADS["rhino"]
+_RHINO_LEAK = Workload("leak-rhino", 0, 0, (_RHINO.command[0], str(SOURCES / "rhino-leak.js")),
+                       _RHINO.classpath)
+
+# Each ends at its OutOfMemoryError.
+LEAKING = (
+    LoggedRun(_leak(4, 10), 17, "serial", 48),
+    LoggedRun(_leak(20, 25), 25, "serial", 128, ("-Xms16m",)),
+    LoggedRun(_leak(3, 6), 17, "parallel", 64),
+    LoggedRun(_leak(8, 12), 8, "parallel", 96),
+    LoggedRun(_leak(5, 6), 17, "g1", 128),
+    LoggedRun(_leak(1, 2), 25, "g1", 64, is_detailed=False),
+    LoggedRun(_leak(15, 10), 21, "g1", 256, ("-Xms32m",)),
+    LoggedRun(_leak(6, 12), 8, "cms", 64),
+    LoggedRun(_leak(6, 12), 17, "shenandoah", 64, is_detailed=False),
+    LoggedRun(_leak(7, 12), 21, "zgc", 96, is_detailed=False),
+    LoggedRun(_RHINO_LEAK, 17, "g1", 40),
+    LoggedRun(_RHINO_LEAK, 25, "parallel", 32),
+)
+
+STEADY = tuple(
+    LoggedRun(_repeated(name, times), 17, collector, heap_mib)
+    for name, times in (("rhino", 8), ("h2", 4), ("xalan", 5), ("javac", 3))
+    for collector, heap_mib in (("serial", 96), ("parallel", 192), ("g1", 96))
+)
+
+
+def roomy(multiple: int) -> Iterator[LoggedRun]:
+    """Each workload that collects at all, under Serial in that multiple of its minimum heap."""
+    for name, workload in WORKLOADS.items():
+        for probe in probes.roomy_runs(probes.Row(name, probes.ROOMY_JDK, "serial"), [multiple]):
+            if not name.startswith("hum-"):
+                yield LoggedRun(workload, probes.ROOMY_JDK, "serial", probe.heap_mib)
+
+
+def _log_flags(run: LoggedRun, log: Path) -> list[str]:
+    if run.jdk > 8:
+        return [gclog.log_flag(log, run.is_detailed)]
+    return [f"-Xloggc:{log}", "-XX:+PrintGCDetails" if run.is_detailed else "-XX:+PrintGC"]
+
+
+def make(run: LoggedRun) -> None:
+    jdk = jvm.find_jdk(run.jdk)
+    if jdk is None:
+        raise jvm.JvmError(f"JDK {run.jdk} not found: set JDK{run.jdk}_HOME")
+    _, *sizes = jvm.heap_flags("serial", run.heap_mib)
+    with tempfile.TemporaryDirectory() as scratch:
+        log = Path(scratch, "gc.log")
+        flags = [_COLLECTORS[run.collector], *sizes, *run.flags, *_log_flags(run, log)]
+        ended = jvm.run(jdk, flags + run.workload.arguments(), _CPU_CAP)
+        if ended.result not in ((jvm.OOM, jvm.OVERHEAD) if run in LEAKING else (jvm.OK,)):
+            raise jvm.JvmError(f"{run.name} ended with '{ended.result}'")
+        FOLDER.mkdir(exist_ok=True)
+        run.path.write_bytes(lzma.compress(log.read_bytes()))
+    print(f"  {run.name}: {ended.result}, {ended.cpu_seconds:.1f} CPU s", file=sys.stderr)
+
+
+def main() -> int:
+    compile_all()
+    status = 0
+    for run in (*LEAKING, *roomy(4), *STEADY, *roomy(2)):
+        try:
+            if not run.path.exists():
+                make(run)
+        except jvm.JvmError as error:
+            print(f"real_logs.py: {error}", file=sys.stderr)
+            status = 1
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
