@@ -21,12 +21,19 @@ const char *hs_gloss_for(const hs_gloss *glossary, const char *text) {
     return NULL;
 }
 
-uint64_t hs_gclog_largest_capacity(const hs_gclog *log) {
-    uint64_t largest_bytes = 0;
-    for (size_t i = hs_gclog_last_run(log); i < log->entries.count; i++)
-        largest_bytes = hs_max(
-            largest_bytes, hs_known_or(log->entries.items[i].collection.heap.capacity_bytes, 0));
-    return largest_bytes;
+static uint64_t larger_capacity(uint64_t bytes, const hs_occupancy *space) {
+    return hs_max(bytes, hs_known_or(space->capacity_bytes, 0));
+}
+
+hs_log_capacities hs_gclog_capacities(const hs_gclog *log) {
+    hs_log_capacities largest = {0};
+    for (size_t i = hs_gclog_last_run(log); i < log->entries.count; i++) {
+        const hs_collection *collection = &log->entries.items[i].collection;
+        largest.heap_bytes = larger_capacity(largest.heap_bytes, &collection->heap);
+        largest.young_bytes = larger_capacity(largest.young_bytes, &collection->young);
+        largest.old_bytes = larger_capacity(largest.old_bytes, &collection->old);
+    }
+    return largest;
 }
 
 const hs_log_entry *hs_incident_last_entry(const hs_incident *incident) {
@@ -36,4 +43,12 @@ const hs_log_entry *hs_incident_last_entry(const hs_incident *incident) {
         if (hs_entry_has_level(&entries[--i]))
             return &entries[i];
     return NULL;
+}
+
+bool hs_is_full(uint64_t live_bytes, uint64_t request_bytes, uint64_t usable_bytes) {
+    return hs_judge(live_bytes, request_bytes, usable_bytes, &(hs_obstacle){0}) == HS_CAUSE_FULL;
+}
+
+double hs_percent_of(uint64_t part, uint64_t whole) {
+    return whole ? 100 * (double)part / (double)whole : 0;
 }

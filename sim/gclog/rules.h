@@ -6,6 +6,7 @@
 
 // How a collector comes to its end under a leak.
 typedef struct {
+    uint64_t limit_bytes; // 0 if nothing in the log hints at it; then so are the others.
     uint64_t usable_bytes;     // The most live bytes that it can hold.
     uint64_t tight_room_bytes; // With less room than this, every collection is a full one.
     uint64_t last_room_bytes;  // With less than this it gives up.
@@ -18,7 +19,7 @@ typedef struct {
     const hs_gclog *log;    // Of the same process. It may be empty.
     size_t entries_before;  // Those that precede the line.
     uint64_t request_bytes; // If the log gives it apart from the line; else HS_UNKNOWN.
-    uint64_t limit_bytes;   // As the user or the text around gives it; else 0.
+    uint64_t limit_bytes;   // As the user, the log or the text around gives it; else 0.
 } hs_incident;
 
 typedef enum {
@@ -47,27 +48,48 @@ typedef struct {
 // That of the first word with which the text starts, or NULL.
 const char *hs_gloss_for(const hs_gloss *glossary, const char *text);
 
+// An OutOfMemoryError that is not about the heap. A table of these ends with NULL words.
+typedef struct {
+    const char *words; // In any letter case.
+    const char *reasoning, *remedy, *next_step;
+} hs_other_error;
+
+typedef enum {
+    HS_REPORT_NONE,
+    HS_REPORT_ERROR,
+    HS_REPORT_ECHO,      // An error that adds nothing to one reported just before it.
+    HS_REPORT_LAST_STEP, // An error follows unless this step makes room.
+} hs_report;
+
+// Optional members may be NULL.
 typedef struct {
     hs_runtime runtime;
     const char *name;
-    const hs_gloss *causes; // Each meaning continues "It ran because ...".
+    const hs_gloss *causes;     // Each meaning continues "It ran because ...".
     const char *how_to_measure; // A sentence: what makes the log show the peak of the live set.
 
-    // Whether the line is one of this runtime's errors.
-    bool (*recognises)(const char *text);
+    const hs_other_error *other_errors; // Optional.
+    hs_report (*report_in)(const char *line);
     // For such a line, or for one at which this runtime's log shows a failure in another way.
     void (*diagnose)(const hs_incident *incident, hs_diagnosis *diagnosis);
-    // The entry at which the runtime tried its last resort in vain, if the log may end before the
-    // error or never names it. NULL if there is none.
+    // Optional, for a runtime whose log does not name the error: the collection after which it
+    // was probably thrown, or NULL.
     const hs_log_entry *(*silent_failure)(const hs_gclog *log);
 
-    // `limit_bytes` is 0 where the largest capacity in the log has to stand in for the limit.
+    // A `limit_bytes` of 0 leaves the limit to the log.
     hs_log_ceiling (*ceiling)(const hs_gclog *log, uint64_t limit_bytes);
-    // Optional: the policy that models the logged run, or NULL; and its "key=value:...".
+    // Optional: the policy that models the logged run, or NULL. Appends its "key=value:...".
     const hs_policy *(*model)(const hs_gclog *log, hs_text *parameters);
 } hs_log_rules;
 
-// The largest that any entry gives; 0 if none does.
-uint64_t hs_gclog_largest_capacity(const hs_gclog *log);
+// The largest of each that the last run shows; 0 where it shows none.
+typedef struct {
+    uint64_t heap_bytes, young_bytes, old_bytes;
+} hs_log_capacities;
+
+hs_log_capacities hs_gclog_capacities(const hs_gclog *log);
 // The last entry before the line that shows what it left, or NULL.
 const hs_log_entry *hs_incident_last_entry(const hs_incident *incident);
+// Whether hs_judge would call it full.
+bool hs_is_full(uint64_t live_bytes, uint64_t request_bytes, uint64_t usable_bytes);
+double hs_percent_of(uint64_t part, uint64_t whole);

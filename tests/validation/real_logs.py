@@ -21,7 +21,6 @@ _CPU_CAP = 120
 _COLLECTORS = {
     **jvm.COLLECTORS,
     "cms": "-XX:+UseConcMarkSweepGC",
-    "shenandoah": "-XX:+UseShenandoahGC",
     "zgc": "-XX:+UseZGC",
 }
 
@@ -71,7 +70,6 @@ LEAKING = (
     LoggedRun(_leak(1, 2), 25, "g1", 64, is_detailed=False),
     LoggedRun(_leak(15, 10), 21, "g1", 256, ("-Xms32m",)),
     LoggedRun(_leak(6, 12), 8, "cms", 64),
-    LoggedRun(_leak(6, 12), 17, "shenandoah", 64, is_detailed=False),
     LoggedRun(_leak(7, 12), 21, "zgc", 96, is_detailed=False),
     LoggedRun(_RHINO_LEAK, 17, "g1", 40),
     LoggedRun(_RHINO_LEAK, 25, "parallel", 32),

@@ -1,0 +1,277 @@
+// What ART's OutOfMemoryError means. Its wording is no guide: it speaks of fragmentation whenever
+// the request is smaller than the free bytes, and those count to its target, not to its limit.
+#include "policies/log_rules.h"
+
+#include "policies/allocators/regions.h"
+#include "policies/registry.h"
+#include "sim/base/arithmetic.h"
+#include "sim/base/pattern.h"
+#include "sim/base/units.h"
+
+// Of any device that ran ART.
+#define SMALLEST_LIMIT_BYTES (32 * HS_MIB)
+#define LARGEST_LIMIT_BYTES (512 * HS_MIB)
+
+static const char DUMP_STEP[] =
+    "`adb shell am dumpheap PACKAGE /data/local/tmp/app.hprof` shortly before the error, `adb pull "
+    "/data/local/tmp/app.hprof`, then `heapsim frag app.hprof` for what fills the heap and where "
+    "its holes are.";
+
+// What is not given is HS_UNKNOWN.
+typedef struct {
+    uint64_t request_bytes, free_bytes;
+    uint64_t room_bytes, most_room_bytes; // To the limit. It is printed rounded down.
+    uint64_t target_bytes, limit_bytes;
+    uint64_t required_bytes, largest_bytes, free_regions;
+    bool is_past_limit, is_for_new_run, is_non_moving, blames_fragmentation;
+} message;
+
+static uint64_t unit_bytes(hs_slice unit) {
+    return hs_slice_starts_with(unit, "G")   ? HS_GIB
+           : hs_slice_starts_with(unit, "M") ? HS_MIB
+           : hs_slice_starts_with(unit, "K") ? HS_KIB
+                                             : 1;
+}
+
+static uint64_t figure_in(const char *text, const char *source) {
+    hs_pattern *pattern = hs_pattern_compile(source);
+    uint64_t figure = HS_UNKNOWN;
+    if (hs_pattern_find(pattern, text, strlen(text))) {
+        uint64_t count = hs_pattern_count(pattern, 1);
+        uint64_t unit = unit_bytes(hs_pattern_group(pattern, 2));
+        figure = count < hs_bit(60) / unit ? count * unit : HS_UNKNOWN;
+    }
+    hs_pattern_free(pattern);
+    return figure;
+}
+
+static void read_room(const char *text, message *said) {
+    said->room_bytes = figure_in(text, "(?i)and\\s+-?(\\d+)\\s?([KMG]?)B\\s+until\\s+OOM");
+    said->is_past_limit = hs_is_known(figure_in(text, "(?i)and\\s+-(\\d+)"));
+    if (!hs_is_known(said->room_bytes))
+        return;
+    uint64_t count = figure_in(text, "(?i)and\\s+-?(\\d+)\\s?[KMG]?B\\s+until");
+    said->most_room_bytes = said->room_bytes + (count ? said->room_bytes / count - 1 : 0);
+    // Up to Android 9 the subtraction can wrap around.
+    said->is_past_limit |= said->room_bytes > 4 * HS_GIB - LARGEST_LIMIT_BYTES;
+    if (said->is_past_limit)
+        said->room_bytes = said->most_room_bytes = 0;
+    else if (hs_is_known(said->limit_bytes) && hs_is_known(said->target_bytes) && said->free_bytes)
+        said->room_bytes = said->most_room_bytes =
+            hs_minus(said->limit_bytes, hs_minus(said->target_bytes, said->free_bytes));
+    else if (said->free_bytes == hs_clamp(said->free_bytes, said->room_bytes, said->most_room_bytes))
+        said->room_bytes = said->most_room_bytes = said->free_bytes;
+}
+
+static message message_in(const char *text) {
+    message said = {
+        .request_bytes =
+            figure_in(text, "(?i)(?:allocate\\s+a|SoftReferences for)\\s+(\\d+)([KMG]?)"),
+        .free_bytes = figure_in(text, "(?i)with\\s+(\\d+)\\s+free"),
+        .target_bytes = figure_in(text, "(?i)(?:target|allowed)\\s+footprint\\s+(\\d+),"),
+        .limit_bytes = figure_in(text, "(?i)growth\\s+limit\\s+(\\d{7,})"),
+        .required_bytes = figure_in(text, "(?i)required\\s+contin?guous\\s+free\\s+(\\d+) b"),
+        .largest_bytes = figure_in(text, "(?i)largest\\s+(?:possible\\s+)?contiguous\\s+\\w+\\s+"
+                                         "(\\d+) b"),
+        .free_regions = figure_in(text, "(?i)free\\s+regions\\s+are:\\s+(\\d{1,9})"),
+        .is_for_new_run = strstr(text, "for a new buffer"),
+        .is_non_moving = strstr(text, "malloc_space"),
+        .blames_fragmentation = strstr(text, "fragmentation")};
+    read_room(text, &said);
+    return said;
+}
+
+// A line that announces the last step has no figures of its own.
+static void take_room_from_log(const hs_incident *incident, message *said) {
+    const hs_log_entry *last = hs_incident_last_entry(incident);
+    if (!last || !hs_is_known(said->limit_bytes))
+        return;
+    said->room_bytes = said->most_room_bytes =
+        hs_minus(said->limit_bytes, last->collection.heap.after_bytes);
+}
+
+static void state_room(const message *said, hs_text *text) {
+    hs_text_printf(text, "The request was for %s", hs_size_label(said->request_bytes).text);
+    if (said->is_past_limit)
+        hs_text_printf(text, ", and the heap was already past its limit.");
+    else if (hs_is_known(said->limit_bytes))
+        hs_text_printf(text, ", and %s was left under the limit of %s (%.2f%%).",
+                       hs_size_label(said->room_bytes).text, hs_size_label(said->limit_bytes).text,
+                       hs_percent_of(said->room_bytes, said->limit_bytes));
+    else
+        hs_text_printf(text, ", and %s%s was left under the limit.",
+                       said->most_room_bytes > said->room_bytes ? "about " : "",
+                       hs_size_label(said->room_bytes).text);
+}
+
+static bool is_full_under(const message *said, uint64_t limit_bytes) {
+    return hs_is_full(hs_minus(limit_bytes, said->most_room_bytes), said->request_bytes,
+                      limit_bytes);
+}
+
+static void judge_full(const message *said, hs_diagnosis *diagnosis) {
+    hs_text *text = &diagnosis->reasoning;
+    diagnosis->verdict = HS_CAUSE_FULL;
+    if (said->request_bytes > said->limit_bytes)
+        hs_text_printf(text, " It alone is larger than the limit.");
+    else if (said->request_bytes > said->most_room_bytes && !said->is_past_limit)
+        hs_text_printf(text, " It is larger than all that is left.");
+    else if (!said->is_past_limit)
+        hs_text_printf(text, " With it the heap is within 2%% of %s.",
+                       hs_is_known(said->limit_bytes) ? "the limit" : "any device's limit");
+    if (said->blames_fragmentation)
+        hs_text_printf(text, " ART adds \"fragmentation\" whenever the request is smaller than the "
+                             "free bytes; compacting would not have saved this heap.");
+    hs_text_printf(&diagnosis->remedy,
+                   said->request_bytes > HS_MIB
+                       ? "Ask for less at once: stream the data, or decode bitmaps smaller. "
+                         "android:largeHeap=\"true\" raises the limit."
+                       : "Keep less: look for a leak or an unbounded cache. This request was only "
+                         "the last straw, and android:largeHeap=\"true\" only puts a leak off.");
+}
+
+static void judge_holes(const message *said, hs_diagnosis *diagnosis) {
+    hs_text *text = &diagnosis->reasoning;
+    diagnosis->verdict = HS_CAUSE_FRAGMENTATION;
+    if (said->is_for_new_run)
+        hs_text_printf(text,
+                       " Its size class had no free slot and needed %s of whole pages, but the "
+                       "largest run of free pages was %s: the free bytes are slots of other sizes.",
+                       hs_size_label(said->required_bytes).text,
+                       hs_size_label(said->largest_bytes).text);
+    else
+        hs_text_printf(text, " That is enough, but the largest free piece was %s.",
+                       hs_size_label(said->largest_bytes).text);
+    if (!hs_is_known(said->limit_bytes) && is_full_under(said, LARGEST_LIMIT_BYTES))
+        hs_text_printf(text, " The line does not give the limit; under one of 512 MiB the heap "
+                             "would also count as full.");
+    hs_text_printf(&diagnosis->remedy,
+                   "Reuse large arrays from a pool, or split them; keep fewer long-lived objects "
+                   "among short-lived ones. android:largeHeap=\"true\" leaves more room for holes.");
+}
+
+static void judge_obstacle(const message *said, hs_diagnosis *diagnosis) {
+    hs_text *text = &diagnosis->reasoning;
+    bool lacks_piece = said->largest_bytes < hs_known_or(said->required_bytes, said->request_bytes);
+    if (lacks_piece && said->is_non_moving) {
+        diagnosis->verdict = HS_CAUSE_SIZING_RULE;
+        hs_text_printf(text,
+                       " But an object that must not move goes to the non-moving space, which has "
+                       "a fixed size of its own and had no piece above %s.",
+                       hs_size_label(said->largest_bytes).text);
+        hs_text_printf(&diagnosis->remedy, "Hold fewer direct ByteBuffers and classes. "
+                                           "android:largeHeap does not enlarge that space.");
+    } else if (lacks_piece && hs_is_known(said->free_regions) &&
+               said->free_regions * HS_REGION_BYTES < said->request_bytes) {
+        diagnosis->verdict = HS_CAUSE_SIZING_RULE;
+        hs_text_printf(text,
+                       " But the copying collector keeps half of its 256 KiB regions in reserve, "
+                       "and of the other half %s were free. The rest of the room is in regions "
+                       "that are partly used.",
+                       hs_count_label(said->free_regions).text);
+        hs_text_printf(&diagnosis->remedy, "Run fewer threads, since each holds a region, and "
+                                           "avoid objects just above a multiple of 256 KiB.");
+    } else if (lacks_piece) {
+        judge_holes(said, diagnosis);
+    } else if (hs_is_known(said->largest_bytes)) {
+        hs_text_printf(text,
+                       " So it is not full, and a free piece of %s would have taken the request, "
+                       "whatever the message says. The figures are taken after the failure: "
+                       "another thread may have let go of memory by then.",
+                       hs_size_label(said->largest_bytes).text);
+    } else {
+        hs_text_printf(text, " So it fits, and the line gives no reason. A large array needs one "
+                             "unbroken range of addresses, of which ART reports nothing; or "
+                             "another thread let go of memory before the figures were taken.");
+    }
+}
+
+static void diagnose(const hs_incident *incident, hs_diagnosis *diagnosis) {
+    message said = message_in(incident->text);
+    if (!hs_is_known(said.limit_bytes) && incident->limit_bytes)
+        said.limit_bytes = incident->limit_bytes;
+    if (!hs_is_known(said.room_bytes))
+        take_room_from_log(incident, &said);
+    diagnosis->request_bytes = said.request_bytes;
+    diagnosis->limit_bytes = hs_known_or(said.limit_bytes, 0);
+    hs_text_printf(&diagnosis->next_step, "%s", DUMP_STEP);
+    if (!diagnosis->limit_bytes)
+        hs_text_printf(&diagnosis->next_step,
+                       " `adb shell getprop dalvik.vm.heapgrowthlimit` gives the limit.");
+    if (!hs_is_known(said.request_bytes) || !hs_is_known(said.room_bytes)) {
+        hs_text_printf(&diagnosis->reasoning,
+                       "The text does not say how much was asked for and how much was left. Paste "
+                       "the whole message on one line, with the GC lines before it.");
+        return;
+    }
+    state_room(&said, &diagnosis->reasoning);
+    if (is_full_under(&said, hs_known_or(said.limit_bytes,
+                                         hs_max(SMALLEST_LIMIT_BYTES, said.most_room_bytes))))
+        judge_full(&said, diagnosis);
+    else
+        judge_obstacle(&said, diagnosis);
+}
+
+static hs_report report_in(const char *line) {
+    if (strcasestr(line, "Failed to allocate a ") && strcasestr(line, " byte allocation"))
+        return HS_REPORT_ERROR;
+    if (strstr(line, "OutOfMemoryError thrown while trying to"))
+        return HS_REPORT_ECHO;
+    bool is_last_step = strstr(line, "Forcing collection of SoftReferences for ");
+    return is_last_step && strstr(line, "B allocation") ? HS_REPORT_LAST_STEP : HS_REPORT_NONE;
+}
+
+// From Android 12 it gives up when a collection leaves under 1% free.
+static hs_log_ceiling ceiling(const hs_gclog *log, uint64_t limit_bytes) {
+    limit_bytes = limit_bytes ? limit_bytes : log->setup.limit_bytes;
+    return (hs_log_ceiling){.limit_bytes = limit_bytes,
+                            .usable_bytes = limit_bytes - limit_bytes / 100};
+}
+
+static const hs_policy *model(const hs_gclog *log, hs_text *parameters) {
+    (void)parameters;
+    const char *collector = log->setup.collector ? log->setup.collector : "";
+    return strstr(collector, "copying")   ? &hs_art_cc
+           : strstr(collector, "compact") ? &hs_art_cmc
+                                          : &hs_art_cms;
+}
+
+static const char THREAD_REMEDY[] = "Share thread pools and HTTP clients, and shut down those that "
+                                    "are done with. A larger heap does not help.";
+static const char THREAD_STEP[] = "`adb shell ps -T -p PID` lists the threads.";
+
+static const hs_other_error OTHER_ERRORS[] = {
+    {"pthread_create (",
+     "No thread could be started: the process has too many, or no addresses left for a stack.",
+     THREAD_REMEDY, THREAD_STEP},
+    {"Could not allocate JNI Env",
+     "No thread could be started: the process is out of file descriptors or of addresses.",
+     THREAD_REMEDY, "`adb shell run-as PACKAGE ls -l /proc/PID/fd` lists the descriptors."},
+    {"would overflow", "The size of the array or string does not fit 32 bits. No heap could hold it.",
+     "Check the length where it is computed or read: it is probably corrupt.",
+     "The stack trace under the error shows the allocation."},
+    {0},
+};
+
+static const hs_gloss CAUSES[] = {
+    {"Alloc", "an allocation found no room, so its thread had to wait"},
+    {"Background", "the heap neared its target size; the app ran on meanwhile"},
+    {"Explicit", "the app or a tool asked for it"},
+    {"NativeAlloc", "native memory that Java objects own, such as bitmap pixels, had grown"},
+    {"CollectorTransition", "the app moved to the background or back"},
+    {"HomogeneousSpaceCompact", "the app went to the background, or to avoid an error"},
+    {0},
+};
+
+const hs_log_rules hs_art_log_rules = {
+    .runtime = HS_RUNTIME_ART,
+    .name = "ART",
+    .causes = CAUSES,
+    .how_to_measure = "Run `adb shell kill -10 PID` as root, or call Runtime.gc(), a few times "
+                      "near the peak: explicit collections are always logged.",
+    .other_errors = OTHER_ERRORS,
+    .report_in = report_in,
+    .diagnose = diagnose,
+    .ceiling = ceiling,
+    .model = model,
+};
