@@ -29,13 +29,15 @@ static hs_log_ceiling ceiling(const hs_gclog *log, uint64_t limit_bytes) {
 }
 
 static const hs_other_error OTHER_ERRORS[] = {
-    {"OOMKilled", "The kernel killed the process, because all its memory together passed the "
-                  "container's limit. The runtime threw no error.",
+    {"OOMKilled",
+     "The kernel killed the process, because all its memory together passed the "
+     "container's limit. The runtime threw no error.",
      "Raise the container's limit, or lower -Xmx or -XX:MaxRAMPercentage to leave room for "
      "threads, class metadata and buffers.",
      "Run with `-XX:NativeMemoryTracking=summary`, then `jcmd PID VM.native_memory summary`."},
-    {"out of memory: Kill", "The kernel killed the process for want of memory. The runtime threw "
-                            "no error.",
+    {"out of memory: Kill",
+     "The kernel killed the process for want of memory. The runtime threw "
+     "no error.",
      "Add memory, or lower -Xmx to leave room for threads, class metadata and buffers.",
      "Run with `-XX:NativeMemoryTracking=summary`, then `jcmd PID VM.native_memory summary`."},
     {0},

@@ -14,8 +14,11 @@ extern const command record_command, replay_command, compare_command, minheap_co
     convert_command, generate_command, merge_command, diff_command, policies_command, check_command;
 
 #pragma weak report_command
-#pragma weak explain_command
-#pragma weak gclog_command
+#pragma weak info_command
+#pragma weak convert_command
+#pragma weak merge_command
+#pragma weak diff_command
+#pragma weak check_command
 
 static const command *const COMMANDS[] = {
     &record_command, &replay_command, &compare_command,  &minheap_command,

@@ -59,7 +59,8 @@ static void read_room(const char *text, message *said) {
     else if (hs_is_known(said->limit_bytes) && hs_is_known(said->target_bytes) && said->free_bytes)
         said->room_bytes = said->most_room_bytes =
             hs_minus(said->limit_bytes, hs_minus(said->target_bytes, said->free_bytes));
-    else if (said->free_bytes == hs_clamp(said->free_bytes, said->room_bytes, said->most_room_bytes))
+    else if (said->free_bytes ==
+             hs_clamp(said->free_bytes, said->room_bytes, said->most_room_bytes))
         said->room_bytes = said->most_room_bytes = said->free_bytes;
 }
 
@@ -145,9 +146,10 @@ static void judge_holes(const message *said, hs_diagnosis *diagnosis) {
     if (!hs_is_known(said->limit_bytes) && is_full_under(said, LARGEST_LIMIT_BYTES))
         hs_text_printf(text, " The line does not give the limit; under one of 512 MiB the heap "
                              "would also count as full.");
-    hs_text_printf(&diagnosis->remedy,
-                   "Reuse large arrays from a pool, or split them; keep fewer long-lived objects "
-                   "among short-lived ones. android:largeHeap=\"true\" leaves more room for holes.");
+    hs_text_printf(
+        &diagnosis->remedy,
+        "Reuse large arrays from a pool, or split them; keep fewer long-lived objects "
+        "among short-lived ones. android:largeHeap=\"true\" leaves more room for holes.");
 }
 
 static void judge_obstacle(const message *said, hs_diagnosis *diagnosis) {
@@ -247,7 +249,8 @@ static const hs_other_error OTHER_ERRORS[] = {
     {"Could not allocate JNI Env",
      "No thread could be started: the process is out of file descriptors or of addresses.",
      THREAD_REMEDY, "`adb shell run-as PACKAGE ls -l /proc/PID/fd` lists the descriptors."},
-    {"would overflow", "The size of the array or string does not fit 32 bits. No heap could hold it.",
+    {"would overflow",
+     "The size of the array or string does not fit 32 bits. No heap could hold it.",
      "Check the length where it is computed or read: it is probably corrupt.",
      "The stack trace under the error shows the allocation."},
     {0},

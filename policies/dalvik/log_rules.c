@@ -1,5 +1,6 @@
 // What Dalvik's failures mean. Its GC lines give bytes in use and the footprint, so their
-// difference is holes. It fails only when no hole fits and the footprint cannot grow by the request.
+// difference is holes. It fails only when no hole fits and the footprint cannot grow by the
+// request.
 #include "policies/log_rules.h"
 
 #include "policies/registry.h"
@@ -52,9 +53,10 @@ static void judge_object(const figures *heap, hs_diagnosis *diagnosis) {
                        "Reuse bitmaps and large arrays (inBitmap, a pool) instead of allocating "
                        "them anew, or allocate them early. Smaller pieces fit the holes.");
     } else {
-        hs_text_printf(&diagnosis->reasoning,
-                       " The holes alone are too little. Whether they and the room left to grow "
-                       "would have been enough depends on the limit, which the text does not give.");
+        hs_text_printf(
+            &diagnosis->reasoning,
+            " The holes alone are too little. Whether they and the room left to grow "
+            "would have been enough depends on the limit, which the text does not give.");
     }
 }
 
@@ -106,9 +108,10 @@ static void diagnose(const hs_incident *incident, hs_diagnosis *diagnosis) {
         judge_bitmap(&heap, hs_known_or(last->external_bytes, 0), diagnosis);
     else
         judge_object(&heap, diagnosis);
-    hs_text_printf(&diagnosis->next_step,
-                   "Call Debug.dumpHprofData(path) where the error is caught, `adb pull` the file, "
-                   "then `heapsim frag app.hprof` for what fills the heap and where its holes are.");
+    hs_text_printf(
+        &diagnosis->next_step,
+        "Call Debug.dumpHprofData(path) where the error is caught, `adb pull` the file, "
+        "then `heapsim frag app.hprof` for what fills the heap and where its holes are.");
     if (!heap.limit_bytes)
         hs_text_printf(&diagnosis->next_step,
                        " `adb shell getprop dalvik.vm.%s` gives the limit, for --heap.",
@@ -116,7 +119,8 @@ static void diagnose(const hs_incident *incident, hs_diagnosis *diagnosis) {
 }
 
 static hs_report report_in(const char *line) {
-    if (strcasestr(line, "Out of memory on a ") || strcasestr(line, "external allocation too large"))
+    if (strcasestr(line, "Out of memory on a ") ||
+        strcasestr(line, "external allocation too large"))
         return HS_REPORT_ERROR;
     if (strcasestr(line, "VM won't let us allocate") || strcasestr(line, "exceeds VM budget"))
         return HS_REPORT_ECHO;

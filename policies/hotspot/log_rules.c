@@ -114,17 +114,14 @@ static void judge(const hs_incident *incident, const hs_log_entry *last, hs_diag
     }
 }
 
-static bool is_thorough(const hs_log_entry *entry) {
-    return entry->collection.kind == HS_COLLECTION_FULL || entry->marks & HS_MARK_WHOLE_CYCLE;
-}
-
 // The error may be printed only after the program has let go of its data and collected again.
 static const hs_log_entry *last_full_collection(const hs_incident *incident) {
     const hs_log_entry *entries = incident->log->entries.items, *fullest = NULL;
-    for (size_t i = incident->entries_before; i > hs_minus(incident->entries_before, LADDER_STEPS);) {
+    for (size_t i = incident->entries_before;
+         i > hs_minus(incident->entries_before, LADDER_STEPS);) {
         const hs_log_entry *entry = &entries[--i];
         uint64_t left_bytes = entry->collection.heap.after_bytes;
-        if (is_thorough(entry) && hs_is_known(left_bytes) && !incident->log->is_relative &&
+        if (hs_entry_is_thorough(entry) && hs_is_known(left_bytes) && !incident->log->is_relative &&
             (!fullest || left_bytes / 2 > fullest->collection.heap.after_bytes))
             fullest = entry;
     }
@@ -203,13 +200,16 @@ static const char ARRAY_STEP[] = "The stack trace under the error shows the allo
 static const hs_other_error OTHER_ERRORS[] = {
     {"Error: Metaspace", "Class metadata, which lies outside the heap, reached its limit.",
      "Raise -XX:MaxMetaspaceSize" CLASS_REMEDY, CLASS_STEP},
-    {"Error: Compressed class space", "The space for class descriptions, outside the heap, is full.",
+    {"Error: Compressed class space",
+     "The space for class descriptions, outside the heap, is full.",
      "Raise -XX:CompressedClassSpaceSize" CLASS_REMEDY, CLASS_STEP},
-    {"PermGen space", "The permanent generation, which holds classes and which -Xmx does not "
-                      "size, is full.",
+    {"PermGen space",
+     "The permanent generation, which holds classes and which -Xmx does not "
+     "size, is full.",
      "Raise -XX:MaxPermSize" CLASS_REMEDY, "`jmap -permstat PID` lists the class loaders."},
-    {"native thread", "The system refused another thread: a limit on processes, or no memory for "
-                      "its stack.",
+    {"native thread",
+     "The system refused another thread: a limit on processes, or no memory for "
+     "its stack.",
      "Bound the thread pools, or raise `ulimit -u` or the container's limit on processes. A larger "
      "heap does not help.",
      "`jcmd PID Thread.print` lists the threads."},
@@ -219,7 +219,8 @@ static const hs_other_error OTHER_ERRORS[] = {
     {"Error: Required array", ARRAYS, ARRAY_REMEDY, ARRAY_STEP},
     {"Out of swap space", NATIVE, NATIVE_REMEDY, NATIVE_STEP},
     {"insufficient memory for the Java Runtime", NATIVE, NATIVE_REMEDY, NATIVE_STEP},
-    {"Error: Map failed", "A file could not be mapped: the process is out of mappings or addresses.",
+    {"Error: Map failed",
+     "A file could not be mapped: the process is out of mappings or addresses.",
      "Raise the vm.max_map_count sysctl or `ulimit -v`, or unmap files sooner.",
      "`wc -l /proc/PID/maps` counts the mappings."},
     {0},

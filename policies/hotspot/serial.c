@@ -4,9 +4,6 @@
 #include "sim/base/memory.h"
 
 enum {
-    // From this version a failed allocation always tries a young collection first, and never
-    // goes to from-space.
-    FIRST_JDK_WITH_SHORT_LADDER = 23,
     ALWAYS_COMPACT_COUNT = 4,       // MarkSweepAlwaysCompactCount
     NEARLY_FULL_FREE_BYTES = 10000, // TenuredGeneration::should_collect
 };
@@ -193,7 +190,7 @@ static void *create(const hs_config *config, hs_world *world, hs_error *error) {
     if (hs_jvm_settings_read(&heap->settings, config, hs_world_origin(world), error) &&
         hs_old_sizer_read(&serial->sizer, config, error)) {
         serial->dead_percent = hs_config_integer(config, "dead-ratio");
-        serial->has_short_ladder = heap->settings.jdk >= FIRST_JDK_WITH_SHORT_LADDER;
+        serial->has_short_ladder = heap->settings.jdk >= HS_FIRST_JDK_WITH_SHORT_SERIAL_LADDER;
         heap->geometry = hs_geometry_of(&heap->settings, HS_SERIAL_GRAIN_BYTES, UINT64_MAX);
         heap->growth_bytes = HS_SERIAL_GROWTH_BYTES;
         heap->growth_grain_bytes = HS_PAGE_BYTES;

@@ -8,6 +8,10 @@
 #define HS_JVM_HEAP_STEP_BYTES (2 * HS_MIB)
 #define HS_JVM_LARGEST_HEAP_BYTES (64 * 1024 * HS_GIB)
 
+// From this version a failed allocation always tries a young collection first, and never goes to
+// from-space.
+enum { HS_FIRST_JDK_WITH_SHORT_SERIAL_LADDER = 23 };
+
 // The first rows of a collector's parameter table.
 // clang-format off
 #define HS_JVM_PARAMETERS                                                                          \

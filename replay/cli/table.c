@@ -67,6 +67,13 @@ static void print_csv_cell(const char *cell) {
     fputs(quote, stdout);
 }
 
+void table_print_csv_cell(const char *raw) {
+    hs_text cell = {0};
+    hs_text_add_legible(&cell, raw);
+    print_csv_cell(hs_text_string(&cell));
+    hs_array_free(&cell);
+}
+
 void table_print_csv(table *rows) {
     progress_clear();
     for (size_t i = 0; i < rows->cells.count; i++) {

@@ -17,6 +17,8 @@ void table_add(table *rows, const char *format, ...) HS_PRINTF(2, 3);
 void table_print(table *rows);
 // A cell that a spreadsheet would run as a formula gets a leading apostrophe.
 void table_print_csv(table *rows);
+// One cell of text, for rows that are too many to keep.
+void table_print_csv_cell(const char *raw);
 void table_free(table *rows);
 // Prints it after a blank line, unless it has no rows, and releases it.
 void say_table(table rows);

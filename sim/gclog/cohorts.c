@@ -25,8 +25,8 @@ enum {
     WANTED_SLICES = 1 << 20,
 };
 
-// Past this, the members of a stream would not fit their numbers or a replay's time.
-#define MAX_ALLOCATED_BYTES (UINT64_C(1) << 52)
+// Twelve days at 1 GiB a second.
+#define MAX_ALLOCATED_BYTES (UINT64_C(1) << 50)
 
 typedef struct {
     uint64_t number, count, member_bytes;
@@ -113,7 +113,7 @@ static void bear_array(writer *self, uint64_t bytes, queue *line) {
 // What happens between two collections.
 typedef struct {
     uint64_t fresh_bytes;
-    uint64_t request_bytes; // Of the first allocation.
+    uint64_t request_bytes;                               // Of the first allocation.
     uint64_t newcomer_bytes, survivor_bytes, elder_bytes; // At its end.
     double seconds;
 } interval;
@@ -185,7 +185,8 @@ static interval plan_interval(const writer *self, const hs_live_point *before,
 uint64_t hs_gclog_final_bytes(const hs_gclog *log) {
     if (!log->entries.count || !hs_is_known(log->exit_used_bytes))
         return 0;
-    return hs_minus(log->exit_used_bytes, hs_array_last(&log->entries)->collection.heap.after_bytes);
+    return hs_minus(log->exit_used_bytes,
+                    hs_array_last(&log->entries)->collection.heap.after_bytes);
 }
 
 // Nothing tells how much of what came after the last collection was live.
@@ -246,22 +247,31 @@ static void state_assumptions(const hs_gclog *log, const hs_live_set *live, uint
         hs_notes_add(assumptions, "Collections are estimated from samples of counters.");
 }
 
-static bool check_log(const hs_gclog *log, const hs_live_set *live, uint64_t *allocated_bytes,
-                      hs_error *error) {
+// What a collection left must have been allocated, whatever the log says that it found.
+static uint64_t allocated_bytes_of(const hs_gclog *log) {
+    uint64_t bytes = hs_gclog_final_bytes(log), left_bytes = 0;
+    for (size_t i = hs_gclog_last_run(log); i < log->entries.count; i++) {
+        const hs_log_entry *entry = &log->entries.items[i];
+        uint64_t earlier_bytes = left_bytes;
+        left_bytes = hs_entry_has_level(entry) ? entry->collection.heap.after_bytes : left_bytes;
+        bytes += hs_max(hs_gclog_fresh_bytes(log, i), hs_minus(left_bytes, earlier_bytes));
+        bytes = hs_min(bytes, MAX_ALLOCATED_BYTES);
+    }
+    return bytes;
+}
+
+bool hs_gclog_is_replayable(const hs_gclog *log, hs_error *error) {
     if (log->is_relative)
         return hs_fail(error, "`jstat -gcutil` gives percentages, and a replay needs sizes; "
                               "capture `jstat -gc -t PID 1s`");
-    if (!live->points.count)
-        return hs_fail(error, "no collection in it gives the size of the heap, so there is "
-                              "nothing to replay; `heapsim gclog` and `heapsim explain` say what "
-                              "it holds");
-    for (size_t i = 0; i < live->points.count && *allocated_bytes < MAX_ALLOCATED_BYTES; i++) {
-        const hs_live_point *point = &live->points.items[i];
-        *allocated_bytes += hs_max(point->fresh_bytes, point->left_bytes / 1024);
-    }
-    return *allocated_bytes < MAX_ALLOCATED_BYTES ||
-           hs_fail(error, "it shows more than %s of allocation, which is the limit; give a part",
-                   hs_size_label(MAX_ALLOCATED_BYTES).text);
+    if (allocated_bytes_of(log) == MAX_ALLOCATED_BYTES)
+        return hs_fail(error, "it shows %s of allocation or more, which is the limit; give a part",
+                       hs_size_label(MAX_ALLOCATED_BYTES).text);
+    for (size_t i = hs_gclog_last_run(log); i < log->entries.count; i++)
+        if (hs_entry_has_level(&log->entries.items[i]))
+            return true;
+    return hs_fail(error, "no collection in it gives the size of the heap, so there is nothing to "
+                          "replay; `heapsim gclog` and `heapsim explain` say what it holds");
 }
 
 static writer writer_for(const hs_live_set *live, uint64_t allocated_bytes, hs_catalog *catalog,
@@ -285,21 +295,18 @@ static writer writer_for(const hs_live_set *live, uint64_t allocated_bytes, hs_c
 
 bool hs_gclog_write_stream(const hs_gclog *log, hs_placement placement, hs_stream *stream,
                            hs_sink sink, hs_error *error) {
+    if (!hs_gclog_is_replayable(log, error))
+        return false;
     hs_live_set live = hs_live_set_of(log);
-    uint64_t allocated_bytes = 0;
-    bool is_written = check_log(log, &live, &allocated_bytes, error);
-    if (is_written) {
-        stream->origin = (hs_origin){
-            .basis = HS_BASIS_INFERRED, .runtime = log->setup.runtime, .version = log->setup.version};
-        writer self = writer_for(&live, allocated_bytes, &stream->catalog, error);
-        state_assumptions(log, &live, self.member_bytes, &stream->assumptions);
-        hs_builder_start(&self.builder, stream, sink, error);
-        write_points(&self, log, &live, placement);
-        is_written = hs_builder_finish(&self.builder);
-        hs_array_free(&self.newcomers.cohorts);
-        hs_array_free(&self.survivors.cohorts);
-        hs_array_free(&self.elders.cohorts);
-    }
+    stream->origin = (hs_origin){
+        .basis = HS_BASIS_INFERRED, .runtime = log->setup.runtime, .version = log->setup.version};
+    writer self = writer_for(&live, allocated_bytes_of(log), &stream->catalog, error);
+    state_assumptions(log, &live, self.member_bytes, &stream->assumptions);
+    hs_builder_start(&self.builder, stream, sink, error);
+    write_points(&self, log, &live, placement);
+    hs_array_free(&self.newcomers.cohorts);
+    hs_array_free(&self.survivors.cohorts);
+    hs_array_free(&self.elders.cohorts);
     hs_live_set_free(&live);
-    return is_written;
+    return hs_builder_finish(&self.builder);
 }

@@ -3,8 +3,10 @@
 
 #include "sim/gclog/live.h"
 
+// False for a log that gives no sizes, or absurd ones.
+bool hs_gclog_is_replayable(const hs_gclog *log, hs_error *error);
+
 // `placement` picks the lower bound of the live set, its estimate or its upper bound.
-// Fails for a log that gives no sizes.
 bool hs_gclog_write_stream(const hs_gclog *log, hs_placement placement, hs_stream *stream,
                            hs_sink sink, hs_error *error);
 

@@ -28,8 +28,7 @@ static const struct {
      "-XX:G1HeapRegionSize makes it an ordinary one."},
     {HS_MARK_METASPACE, "metaspace", "Class metadata",
      "It was not the heap that ran short. Raise -XX:MetaspaceSize (-XX:PermSize up to JDK 7)."},
-    {HS_MARK_EXPLICIT, "explicit-gc", "Explicit collection",
-     "The program or a tool asked for it."},
+    {HS_MARK_EXPLICIT, "explicit-gc", "Explicit collection", "The program or a tool asked for it."},
 };
 
 const char *hs_mark_meaning(hs_mark mark) {
@@ -110,7 +109,7 @@ static void find_full_old(const hs_gclog *log, const hs_log_summary *summary,
         const hs_log_entry *entry = &log->entries.items[i];
         const hs_collection *collection = &entry->collection;
         uint64_t left_bytes = (has_old ? collection->old : collection->heap).after_bytes;
-        if ((collection->kind == HS_COLLECTION_FULL || entry->marks & HS_MARK_WHOLE_CYCLE) &&
+        if (hs_entry_is_thorough(entry) &&
             (double)hs_known_or(left_bytes, 0) > FULL_OLD_SHARE * (double)capacity_bytes)
             note(&seen, entry->line);
     }

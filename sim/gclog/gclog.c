@@ -81,6 +81,10 @@ bool hs_entry_has_level(const hs_log_entry *entry) {
            (entry->collection.kind != HS_COLLECTION_CYCLE || entry->marks & HS_MARK_WHOLE_CYCLE);
 }
 
+bool hs_entry_is_thorough(const hs_log_entry *entry) {
+    return entry->collection.kind == HS_COLLECTION_FULL || entry->marks & HS_MARK_WHOLE_CYCLE;
+}
+
 double hs_entry_end_seconds(const hs_log_entry *entry) {
     const hs_collection *collection = &entry->collection;
     return collection->seconds + (isnan(collection->total_seconds) ? 0 : collection->total_seconds);
@@ -118,10 +122,21 @@ static uint64_t grown_bytes(const hs_collection *collection, const remains *left
     return bytes;
 }
 
+static remains remains_of(const hs_collection *collection) {
+    return (remains){collection->heap.after_bytes, collection->young.after_bytes, false};
+}
+
 void hs_gclog_settle(hs_gclog *log) {
-    remains left = {0};
-    uint64_t allocated_bytes = 0;
-    for (size_t i = 0; i < log->entries.count; i++) {
+    hs_gclog_settle_from(log, 0);
+}
+
+void hs_gclog_settle_from(hs_gclog *log, size_t first) {
+    while (first && !hs_entry_has_level(&log->entries.items[first - 1]))
+        first--;
+    const hs_collection *settled = first ? &log->entries.items[first - 1].collection : NULL;
+    remains left = settled ? remains_of(settled) : (remains){0};
+    uint64_t allocated_bytes = settled ? settled->allocated_bytes : 0;
+    for (size_t i = first; i < log->entries.count; i++) {
         hs_log_entry *entry = &log->entries.items[i];
         hs_collection *collection = &entry->collection;
         uint64_t fresh_bytes = entry->unseen_bytes;
@@ -129,7 +144,7 @@ void hs_gclog_settle(hs_gclog *log) {
             left = (remains){0};
         if (hs_entry_has_level(entry)) {
             fresh_bytes += grown_bytes(collection, &left);
-            left = (remains){collection->heap.after_bytes, collection->young.after_bytes, false};
+            left = remains_of(collection);
         } else {
             left.heap_bytes = hs_minus(left.heap_bytes, freed_bytes(&collection->heap));
             left.has_cycle_run = true;

@@ -120,6 +120,8 @@ void hs_gclog_add_pause(hs_gclog *log, hs_collection_kind kind, double seconds,
 
 // Numbers the entries and works out what was allocated before each. Call it before any analysis.
 void hs_gclog_settle(hs_gclog *log);
+// The same for a log that has grown: the entries before `first` are settled already.
+void hs_gclog_settle_from(hs_gclog *log, size_t first);
 
 // The index of the first entry of the last run.
 size_t hs_gclog_last_run(const hs_gclog *log);
@@ -128,6 +130,8 @@ uint64_t hs_gclog_fresh_bytes(const hs_gclog *log, size_t index);
 
 // Whether it gives what a collection left, and not only the occupancy at a step of a cycle.
 bool hs_entry_has_level(const hs_log_entry *entry);
+// Whether it collected the old generation too.
+bool hs_entry_is_thorough(const hs_log_entry *entry);
 double hs_entry_end_seconds(const hs_log_entry *entry);
 // HS_UNKNOWN unless it is a young collection that shows its generations.
 uint64_t hs_entry_promoted_bytes(const hs_log_entry *entry);

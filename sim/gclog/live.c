@@ -15,10 +15,6 @@ static uint64_t share_of(uint64_t bytes, double share) {
     return (uint64_t)((double)bytes * share);
 }
 
-static bool is_thorough(const hs_log_entry *entry) {
-    return entry->collection.kind == HS_COLLECTION_FULL || entry->marks & HS_MARK_WHOLE_CYCLE;
-}
-
 // Without the generations, all that shows is what the heap grew by.
 static void note_survivors(const hs_log_entry *entry, uint64_t earlier_bytes,
                            hs_live_point *point) {
@@ -39,8 +35,8 @@ static void add_to_point(const hs_log_entry *entry, uint64_t earlier_bytes, hs_l
     point->entry = entry;
     point->left_bytes = entry->collection.heap.after_bytes;
     point->request_bytes = hs_known_or(entry->request_bytes, point->request_bytes);
-    point->is_measured |= is_thorough(entry);
-    if (is_thorough(entry))
+    point->is_measured |= hs_entry_is_thorough(entry);
+    if (hs_entry_is_thorough(entry))
         point->is_explicit |= (entry->marks & (HS_MARK_EXPLICIT | HS_MARK_METASPACE)) != 0;
     else
         note_survivors(entry, earlier_bytes, point);
@@ -91,12 +87,12 @@ static void find_points(const hs_gclog *log, hs_live_set *live) {
         fresh_bytes += hs_gclog_fresh_bytes(log, i);
         if (hs_entry_has_level(entry)) {
             if (!continues(live, fresh_bytes) || log->is_sampled)
-                hs_array_push(&live->points,
-                              (hs_live_point){
-                                  .seconds = collection->seconds,
-                                  .running_seconds = collection->seconds - paused_seconds,
-                                  .fresh_bytes = fresh_bytes,
-                                  .found_bytes = hs_known_or(collection->heap.before_bytes, 0)});
+                hs_array_push(
+                    &live->points,
+                    (hs_live_point){.seconds = collection->seconds,
+                                    .running_seconds = collection->seconds - paused_seconds,
+                                    .fresh_bytes = fresh_bytes,
+                                    .found_bytes = hs_known_or(collection->heap.before_bytes, 0)});
             add_to_point(entry, earlier_bytes, hs_array_last(&live->points));
             follow_trough(&search, live);
             earlier_bytes = collection->heap.after_bytes;
@@ -141,8 +137,7 @@ typedef struct {
     double kept_share;
 } stretch;
 
-static stretch bound_stretch(hs_live_point *points, size_t first, size_t end,
-                             uint64_t high_bytes) {
+static stretch bound_stretch(hs_live_point *points, size_t first, size_t end, uint64_t high_bytes) {
     uint64_t to_bytes = points[end].left_bytes, top_bytes = to_bytes;
     stretch found = {.from_bytes = first ? points[first - 1].left_bytes : 0};
     for (size_t i = first; i < end; i++)

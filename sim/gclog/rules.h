@@ -6,10 +6,10 @@
 
 // How a collector comes to its end under a leak.
 typedef struct {
-    uint64_t limit_bytes; // 0 if nothing in the log hints at it; then so are the others.
-    uint64_t usable_bytes;     // The most live bytes that it can hold.
-    uint64_t tight_room_bytes; // With less room than this, every collection is a full one.
-    uint64_t last_room_bytes;  // With less than this it gives up.
+    uint64_t limit_bytes;       // 0 if nothing in the log hints at it; then so are the others.
+    uint64_t usable_bytes;      // The most live bytes that it can hold.
+    uint64_t tight_room_bytes;  // With less room than this, every collection is a full one.
+    uint64_t last_room_bytes;   // With less than this it gives up.
     double least_running_share; // It also gives up when the program gets less of the time; or 0.
 } hs_log_ceiling;
 

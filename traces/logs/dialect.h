@@ -17,6 +17,7 @@ typedef struct {
     const hs_input *input;
     hs_log_clock clock;
     uint32_t next_marks; // For the next entry.
+    size_t told_count;   // Entries that the watcher knows of.
 } hs_log_reading;
 
 typedef struct {

@@ -3,9 +3,11 @@
 
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #include "sim/base/memory.h"
 #include "sim/base/pattern.h"
+#include "sim/gclog/cohorts.h"
 
 enum { UNPARSED_EXAMPLES = 3, EXAMPLE_BYTES = 160 };
 
@@ -98,9 +100,21 @@ void hs_log_not_understood(hs_log_reading *reading, const char *line) {
                      (unsigned long long)hs_input_line_number(reading->input), EXAMPLE_BYTES, line);
 }
 
+// The sizes of a collection may follow on a line of their own.
+static void tell_watcher(hs_log_reading *reading) {
+    const hs_log_watcher *watcher = &reading->request->watcher;
+    hs_gclog *log = reading->log;
+    if (!watcher->grew || log->entries.count == reading->told_count)
+        return;
+    const hs_collection *last = &hs_array_last(&log->entries)->collection;
+    if (hs_is_known(last->heap.after_bytes) || last->kind == HS_COLLECTION_CYCLE) {
+        watcher->grew(watcher->context, log, reading->told_count);
+        reading->told_count = log->entries.count;
+    }
+}
+
 static void read_lines(const hs_log_dialect *dialect, void *reader, hs_log_reading *reading,
                        hs_input *input) {
-    const hs_log_watcher *watcher = &reading->request->watcher;
     reading->input = input;
     size_t length;
     for (char *line; (line = hs_input_line(input, &length));) {
@@ -109,11 +123,9 @@ static void read_lines(const hs_log_dialect *dialect, void *reader, hs_log_readi
             line++;
         while (length && (unsigned char)line[length - 1] <= ' ')
             line[--length] = '\0';
-        size_t entry_count = reading->log->entries.count;
         if (length)
             dialect->take_line(reader, line, length);
-        if (watcher->grew && reading->log->entries.count > entry_count)
-            watcher->grew(watcher->context, reading->log);
+        tell_watcher(reading);
     }
 }
 
@@ -213,6 +225,33 @@ bool hs_log_read_files(hs_files *files, hs_gclog *log, hs_error *error) {
     return request.inputs && hs_log_read(&request, log, error);
 }
 
+bool hs_log_placement_named(const char *lifetimes, hs_placement *placement, hs_error *error) {
+    static const char *const NAMES[] = {[HS_PLACE_LIKELY] = "likely",
+                                        [HS_PLACE_EARLIEST] = "shortest",
+                                        [HS_PLACE_LATEST] = "longest"};
+    for (*placement = 0; *placement < HS_LENGTH(NAMES); ++*placement)
+        if (strcasecmp(lifetimes ? lifetimes : NAMES[HS_PLACE_LIKELY], NAMES[*placement]) == 0)
+            return true;
+    return hs_fail(error, "for a GC log, --lifetimes is shortest, likely or longest, not '%s'",
+                   lifetimes);
+}
+
 bool hs_log_read_stream(const hs_reading *reading, hs_error *error) {
-    return hs_fail(error, "%s: a GC log is not a stream", hs_input_name(reading->inputs[0]));
+    hs_log_request request = {.format = dialect_named(reading->stream->format)->format,
+                              .inputs = reading->inputs,
+                              .input_count = reading->input_count,
+                              .process = reading->options->process};
+    hs_placement placement;
+    if (!hs_log_placement_named(reading->options->lifetimes, &placement, error))
+        return false;
+    hs_gclog log;
+    bool is_read = hs_log_read(&request, &log, error);
+    if (is_read) {
+        hs_notes_add_all(&reading->stream->warnings, &log.warnings);
+        is_read = (hs_gclog_is_replayable(&log, error) ||
+                   hs_fail_within(error, "%s", hs_input_name(reading->inputs[0]))) &&
+                  hs_gclog_write_stream(&log, placement, reading->stream, reading->sink, error);
+    }
+    hs_gclog_free(&log);
+    return is_read;
 }

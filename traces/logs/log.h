@@ -2,11 +2,12 @@
 #pragma once
 
 #include "sim/gclog/gclog.h"
+#include "sim/replay.h"
 #include "traces/format.h"
 
-// Optional. Told after each line that added to the collections; the log is not settled.
+// Optional. Told as soon as the entries from `first` on are whole. It has to settle them itself.
 typedef struct {
-    void (*grew)(void *context, hs_gclog *log);
+    void (*grew)(void *context, hs_gclog *log, size_t first);
     void *context;
 } hs_log_watcher;
 
@@ -22,6 +23,9 @@ typedef struct {
 bool hs_log_read(const hs_log_request *request, hs_gclog *log, hs_error *error);
 // The same for files, which stay good as a source if they were opened to be read again.
 bool hs_log_read_files(hs_files *files, hs_gclog *log, hs_error *error);
+
+// What --lifetimes names for a log: shortest, likely or longest. NULL is likely.
+bool hs_log_placement_named(const char *lifetimes, hs_placement *placement, hs_error *error);
 
 // The log format that this start of a file is in, or NULL.
 const hs_format *hs_log_format_of(hs_bytes head);

@@ -297,7 +297,7 @@ static bool take_message(logcat_reader *reader, const char *line, size_t index) 
         return false;
     if (request->watcher.grew && log->entries.count > entry_count &&
         (!request->process || is_wanted(reader, &log->process)))
-        request->watcher.grew(request->watcher.context, log);
+        request->watcher.grew(request->watcher.context, log, entry_count);
     return true;
 }
 

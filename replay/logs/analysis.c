@@ -1,0 +1,75 @@
+#include "replay/logs/analysis.h"
+
+#include <math.h>
+
+#include "plots/gclog.h"
+#include "policies/log_rules.h"
+#include "replay/cli/console.h"
+#include "sim/base/units.h"
+
+hs_gclog log_read_files(hs_files *files) {
+    hs_gclog log;
+    hs_error error;
+    if (!hs_log_read_files(files, &log, &error))
+        exit_failure(&error);
+    return log;
+}
+
+// Of the last run. A program that goes on for as long again has got over its error.
+static double failure_seconds(const log_analysis *analysis) {
+    const hs_gclog *log = analysis->log;
+    if (analysis->last_gasp)
+        return hs_entry_end_seconds(analysis->last_gasp);
+    if (!log->entries.count)
+        return NAN;
+    size_t first = hs_gclog_last_run(log);
+    double start = log->entries.items[first].collection.seconds;
+    double middle = (start + hs_array_last(&log->entries)->collection.seconds) / 2;
+    for (size_t i = 0; i < log->failures.count; i++) {
+        const hs_log_failure *failure = &log->failures.items[i];
+        if (failure->entries_before > first && failure->seconds >= middle)
+            return failure->seconds;
+    }
+    return NAN;
+}
+
+static void add_last_gasp(log_analysis *analysis) {
+    hs_findings *findings = &analysis->findings;
+    hs_finding finding = {"out-of-memory", analysis->last_gasp->line, 1, {0}};
+    hs_text_printf(&finding.text,
+                   "Probably an OutOfMemoryError at line %s: two full collections in a row freed "
+                   "next to nothing, and then the program ended or let go of its data.",
+                   hs_count_label(finding.line).text);
+    hs_array_reserve(findings, findings->count + 1);
+    memmove(findings->items + 1, findings->items, findings->count++ * sizeof finding);
+    findings->items[0] = finding;
+}
+
+log_analysis log_analyse(const char *input, const hs_gclog *log, uint64_t limit_bytes) {
+    const hs_log_rules *rules = hs_log_rules_of(log->setup.runtime);
+    log_analysis analysis = {.input = input,
+                             .log = log,
+                             .rules = rules,
+                             .summary = hs_log_summarise(log),
+                             .live = hs_live_set_of(log),
+                             .ceiling = rules->ceiling(log, limit_bytes),
+                             .is_limit_given = limit_bytes || log->setup.limit_bytes};
+    analysis.findings = hs_log_findings(log, &analysis.summary);
+    if (rules->silent_failure && !log->failures.count)
+        analysis.last_gasp = rules->silent_failure(log);
+    if (analysis.last_gasp)
+        add_last_gasp(&analysis);
+    analysis.outlook =
+        hs_log_outlook_of(log, &analysis.live, analysis.ceiling, failure_seconds(&analysis));
+    return analysis;
+}
+
+void log_analysis_free(log_analysis *analysis) {
+    hs_log_summary_free(&analysis->summary);
+    hs_findings_free(&analysis->findings);
+    hs_live_set_free(&analysis->live);
+}
+
+hs_plot *log_plot(const log_analysis *analysis) {
+    return hs_plot_gclog(analysis->log, &analysis->live, &analysis->outlook, analysis->input);
+}

@@ -1,0 +1,97 @@
+// An explanation as text and as JSON.
+#include "replay/cli/console.h"
+#include "replay/cli/json.h"
+#include "replay/logs/explanation.h"
+#include "sim/base/units.h"
+
+enum { MOST_FAILURES_SHOWN = 10 };
+
+static json_t *json_sentences(const hs_text *text) {
+    return text->count ? json_text(text->items) : json_null();
+}
+
+static json_t *json_failure(const explained_failure *failure) {
+    const hs_diagnosis *diagnosis = &failure->diagnosis;
+    return json_pack("{so ss so ss so so so so sb}", "line", json_bytes(failure->line), "runtime",
+                     hs_runtime_names[failure->rules->runtime], "request_bytes",
+                     json_bytes(diagnosis->request_bytes), "cause",
+                     hs_verdict_name(diagnosis->verdict), "reasoning",
+                     json_sentences(&diagnosis->reasoning), "limit_bytes",
+                     json_bytes(diagnosis->limit_bytes ? diagnosis->limit_bytes : HS_UNKNOWN),
+                     "remedy", json_sentences(&diagnosis->remedy), "next_step",
+                     json_sentences(&diagnosis->next_step), "thrown", failure->is_thrown);
+}
+
+json_t *explanation_document(const explanation *found) {
+    json_t *document = json_document(found->input, found->format, &found->warnings);
+    json_t *failures = json_array(), *lines = json_array();
+    for (size_t i = 0; i < found->failures.count; i++)
+        json_array_append_new(failures, json_failure(&found->failures.items[i]));
+    for (size_t i = 0; i < found->lines.count; i++) {
+        const explained_line *line = &found->lines.items[i];
+        json_array_append_new(lines, json_pack("{so so}", "line", json_bytes(line->line), "text",
+                                               json_sentences(&line->text)));
+    }
+    json_object_set_new(document, "failures", failures);
+    json_object_set_new(document, "collections", lines);
+    return document;
+}
+
+static void print_failure(const explained_failure *failure) {
+    static const char *const HEADLINES[] = {
+        [HS_CAUSE_FULL] = "the heap is simply full",
+        [HS_CAUSE_FRAGMENTATION] = "enough is free, but in pieces that are too small",
+        [HS_CAUSE_SIZING_RULE] = "the heap has room, but a rule of the runtime denies the request",
+        [HS_CAUSE_OVERHEAD_LIMIT] = "collections freed too little for the time they took",
+        [HS_VERDICT_NOT_HEAP] = "this is not about the Java heap",
+        [HS_VERDICT_UNKNOWN] = "this text cannot settle it",
+    };
+    const hs_diagnosis *diagnosis = &failure->diagnosis;
+    say("Line %s, %s: %s (%s)", hs_count_label(failure->line).text, failure->rules->name,
+        hs_verdict_name(diagnosis->verdict), HEADLINES[diagnosis->verdict]);
+    say_wrapped("  Why     ", "%s%s",
+                failure->is_thrown ? ""
+                                   : "The error itself is not in the text, but the steps that "
+                                     "lead to it are. ",
+                hs_text_string(&diagnosis->reasoning));
+    if (diagnosis->limit_bytes)
+        say("  Limit   %s, from %s", hs_size_label(diagnosis->limit_bytes).text,
+            failure->limit_source);
+    if (diagnosis->remedy.count)
+        say_wrapped("  Remedy  ", "%s", diagnosis->remedy.items);
+    say_wrapped("  Next    ", "%s", hs_text_string(&diagnosis->next_step));
+}
+
+static void print_lines(const explanation *found) {
+    if (found->lines.count < found->collection_count)
+        say("No failure. These are the last %zu of %s collections; `heapsim gclog` sums up all.",
+            found->lines.count, hs_count_label(found->collection_count).text);
+    else
+        say("No failure is reported here.");
+    for (size_t i = 0; i < found->lines.count; i++) {
+        hs_text lead = {0};
+        hs_text_printf(&lead, "Line %s: ", hs_count_label(found->lines.items[i].line).text);
+        say_blank_line();
+        say_wrapped(lead.items, "%s", found->lines.items[i].text.items);
+        hs_array_free(&lead);
+    }
+}
+
+void explanation_print_text(const explanation *found) {
+    size_t count = found->failures.count;
+    for (size_t i = 0; i < count && i < MOST_FAILURES_SHOWN; i++) {
+        if (i)
+            say_blank_line();
+        print_failure(&found->failures.items[i]);
+    }
+    if (count > MOST_FAILURES_SHOWN) {
+        say_blank_line();
+        say("%zu more follow; --json lists them.", count - MOST_FAILURES_SHOWN);
+    }
+    if (!count && found->lines.count)
+        print_lines(found);
+    else if (!count)
+        say_wrapped("",
+                    "This holds no OutOfMemoryError and no collection that heapsim knows. Paste "
+                    "the error with its message, or GC lines of HotSpot, OpenJ9, Dalvik or ART.");
+}

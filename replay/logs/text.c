@@ -1,0 +1,308 @@
+// A GC log's analysis for people: what matters first, then the tables.
+#include <inttypes.h>
+#include <math.h>
+
+#include "replay/cli/console.h"
+#include "replay/cli/table.h"
+#include "replay/logs/analysis.h"
+#include "sim/base/arithmetic.h"
+#include "sim/base/units.h"
+
+enum { MOST_ROWS = 8 };
+
+static hs_label size_cell(uint64_t bytes) {
+    return hs_is_known(bytes) ? hs_size_label(bytes) : (hs_label){"-"};
+}
+
+static hs_label duration_cell(double seconds) {
+    return isnan(seconds) ? (hs_label){"-"} : hs_duration_label(seconds);
+}
+
+static hs_label rate_label(double bytes_per_second) {
+    static const struct {
+        double seconds;
+        const char *name;
+    } PERIODS[] = {{1, "s"}, {60, "min"}, {3600, "h"}, {86400, "day"}};
+    size_t i = 0;
+    while (i + 1 < HS_LENGTH(PERIODS) && bytes_per_second * PERIODS[i].seconds < 100 * 1024)
+        i++;
+    hs_label label;
+    snprintf(label.text, sizeof label.text, "%.24s/%s",
+             hs_size_label((uint64_t)fmin(bytes_per_second * PERIODS[i].seconds, 0x1p62)).text,
+             PERIODS[i].name);
+    return label;
+}
+
+void log_describe_setup(const hs_gclog *log, hs_text *text) {
+    static const char *const NAMES[HS_RUNTIME_COUNT] = {"Android", "HotSpot", "Dalvik", "ART",
+                                                        "OpenJ9"};
+    const hs_log_setup *setup = &log->setup;
+    hs_text_printf(text, "%s", NAMES[setup->runtime]);
+    if (setup->runtime == HS_RUNTIME_HOTSPOT && setup->version > 8)
+        hs_text_printf(text, " %" PRIu32, setup->version);
+    if (setup->collector)
+        hs_text_printf(text, ", %s", setup->collector);
+    if (hs_is_known(log->process.id))
+        hs_text_printf(text, ", process %" PRIu64, log->process.id);
+    if (log->process.name)
+        hs_text_printf(text, " (%s)", log->process.name);
+}
+
+static void describe_growth(const log_analysis *analysis, hs_text *text) {
+    const hs_log_outlook *outlook = &analysis->outlook;
+    double rate = outlook->forecast.bytes_per_second;
+    hs_text_printf(text, "%s: ",
+                   outlook->trend == HS_TREND_UNPROVEN ? "Undecided"
+                   : outlook->is_confirmed             ? "A leak"
+                                                       : "Probably a leak");
+    if (analysis->log->is_relative)
+        hs_text_printf(text, "the old generation fills by %.2g%% a minute.",
+                       rate * 60 * 100 / (double)HS_NOMINAL_CAPACITY);
+    else
+        hs_text_printf(text, "what collections leave grows by %s.", rate_label(rate).text);
+    if (!outlook->is_confirmed && !outlook->has_failed)
+        hs_text_printf(text, " No recent collection of the old generation has tested whether that "
+                             "is live.");
+}
+
+static void describe_times(const log_analysis *analysis, hs_text *text) {
+    const hs_log_outlook *outlook = &analysis->outlook;
+    const hs_forecast *forecast = &outlook->forecast;
+    if (isnan(forecast->oom_seconds)) {
+        hs_text_printf(text, " The log does not give the heap's limit; with --heap, heapsim says "
+                             "when it is reached.");
+        return;
+    }
+    hs_text_printf(text, " %s heap %s full at %s",
+                   outlook->trend == HS_TREND_UNPROVEN ? "If it is, the" : "The",
+                   outlook->full_seconds > outlook->last_seconds ? "is" : "was",
+                   hs_duration_label(outlook->full_seconds).text);
+    if (!analysis->log->is_relative)
+        hs_text_printf(text, " (it can hold %s)", hs_size_label(outlook->ceiling_bytes).text);
+    hs_text_printf(text,
+                   " and fails at about %s, between %s and %s. That is %s after the log ends.",
+                   hs_duration_label(forecast->oom_seconds).text,
+                   hs_duration_label(forecast->low_seconds).text,
+                   hs_duration_label(forecast->high_seconds).text,
+                   hs_duration_label(forecast->oom_seconds - outlook->last_seconds).text);
+    if (!analysis->is_limit_given)
+        hs_text_printf(text, " The largest capacity in the log is taken for the limit%s.",
+                       analysis->log->is_relative ? "" : "; if the heap can grow, give --heap");
+}
+
+void log_describe_outlook(const log_analysis *analysis, hs_text *text) {
+    const hs_log_outlook *outlook = &analysis->outlook;
+    if (outlook->trend == HS_TREND_STEADY)
+        hs_text_printf(text, "No leak seen: what collections leave does not keep growing.");
+    else if (outlook->trend != HS_TREND_UNKNOWN)
+        describe_growth(analysis, text);
+    else if (analysis->live.points.count && isnan(outlook->last_seconds))
+        hs_text_printf(text, "None: the log gives no times.");
+    else
+        hs_text_printf(text, "Too few collections show the live set to tell whether it grows.");
+
+    if (outlook->has_failed) {
+        if (outlook->full_seconds < outlook->forecast.oom_seconds)
+            hs_text_printf(text, " The heap was full at %s.",
+                           hs_duration_label(outlook->full_seconds).text);
+        hs_text_printf(text, " It %sran out of memory at %s; `heapsim explain` says why.",
+                       analysis->last_gasp ? "probably " : "",
+                       hs_duration_label(outlook->forecast.oom_seconds).text);
+    } else if (outlook->trend >= HS_TREND_UNPROVEN) {
+        describe_times(analysis, text);
+    } else if (!isnan(outlook->full_seconds)) {
+        hs_text_printf(text, " But the heap has been full since %s, and may fail at any time.",
+                       hs_duration_label(outlook->full_seconds).text);
+    }
+}
+
+static void say_text(const char *lead, hs_text *text) {
+    say_wrapped(lead, "%s", hs_text_string(text));
+    hs_array_free(text);
+}
+
+static void print_setup(const log_analysis *analysis) {
+    hs_text text = {0};
+    log_describe_setup(analysis->log, &text);
+    if (analysis->ceiling.limit_bytes)
+        hs_text_printf(&text, ", heap of %s%s", analysis->is_limit_given ? "" : "at least ",
+                       hs_size_label(analysis->ceiling.limit_bytes).text);
+    say("%s: %s", analysis->input, text.items);
+    hs_array_free(&text);
+}
+
+static void print_time(const log_analysis *analysis) {
+    const hs_log_summary *summary = &analysis->summary;
+    hs_text text = {0};
+    hs_text_printf(&text, "%s, %s in all", hs_count_label(summary->pauses.count).text,
+                   hs_duration_label(summary->pauses.total_seconds).text);
+    if (!isnan(summary->pauses.longest_seconds))
+        hs_text_printf(&text, ", the longest %s%s", analysis->log->is_sampled ? "at least " : "",
+                       hs_duration_label(summary->pauses.longest_seconds).text);
+    hs_text_printf(&text, "; full collections: %s",
+                   hs_count_label(summary->collections[HS_COLLECTION_FULL]).text);
+    say_text("Pauses      ", &text);
+    if (!isnan(summary->throughput))
+        say("Throughput  %s%.2f%% over %s", analysis->log->omits_collections ? "at most " : "",
+            100 * summary->throughput,
+            hs_duration_label(summary->end_seconds - summary->start_seconds).text);
+}
+
+static void print_flow(const log_analysis *analysis, const char *lead, uint64_t bytes,
+                       double bytes_per_second) {
+    const char *bound = analysis->log->omits_collections ? "at least " : "";
+    if (hs_is_known(bytes) && isnan(bytes_per_second))
+        say("%s%s%s", lead, bound, hs_size_label(bytes).text);
+    else if (hs_is_known(bytes))
+        say("%s%s%s, %s in all", lead, bound, rate_label(bytes_per_second).text,
+            hs_size_label(bytes).text);
+}
+
+static void print_live_set(const log_analysis *analysis) {
+    const hs_live_set *live = &analysis->live;
+    if (!live->points.count || analysis->log->is_relative)
+        return;
+    hs_text text = {0};
+    const hs_live_point *last = hs_array_last(&live->points);
+    while (last > live->points.items && !last->is_measured)
+        last--;
+    if (live->measured_count)
+        hs_text_printf(&text, "%s at most after a full collection or cycle, and %s after the last.",
+                       hs_size_label(live->measured_peak_bytes).text,
+                       hs_size_label(last->left_bytes).text);
+    else
+        hs_text_printf(&text, "Not measured: the old generation was never collected.");
+    if (!live->is_peak_known)
+        hs_text_printf(&text, " Its peak is between %s and %s.",
+                       hs_size_label(hs_live_set_peak(live, HS_PLACE_EARLIEST)).text,
+                       hs_size_label(hs_live_set_peak(live, HS_PLACE_LATEST)).text);
+    say_text("Live set    ", &text);
+}
+
+static void print_summary(const log_analysis *analysis) {
+    const hs_log_summary *summary = &analysis->summary;
+    const hs_log_holes *holes = &summary->holes;
+    print_time(analysis);
+    print_flow(analysis, "Allocation  ", summary->allocated_bytes,
+               summary->allocated_bytes_per_second);
+    print_flow(analysis, "Promotion   ", summary->promoted_bytes,
+               summary->promoted_bytes_per_second);
+    print_live_set(analysis);
+    if (holes->line)
+        say("Holes       at worst, fragmentation %s%.2f: %s free, the largest piece %s%s",
+            holes->is_bound ? "over " : "",
+            hs_fragmentation(holes->largest_free_bytes, holes->free_bytes),
+            hs_size_label(holes->free_bytes).text, holes->is_bound ? "under " : "",
+            hs_size_label(holes->largest_free_bytes).text);
+    hs_text text = {0};
+    log_describe_outlook(analysis, &text);
+    if (analysis->outlook.trend == HS_TREND_UNPROVEN)
+        hs_text_printf(&text, " %s", analysis->rules->how_to_measure);
+    say_text("Forecast    ", &text);
+    if (analysis->log->omits_collections)
+        say_wrapped("Note        ", "ART logs only explicit and slow collections, so most are "
+                                    "missing from these figures.");
+}
+
+static void print_findings(const hs_findings *findings) {
+    if (findings->count) {
+        say_blank_line();
+        say("Findings");
+    }
+    for (size_t i = 0; i < findings->count; i++)
+        say_wrapped("  - ", "%s", hs_text_string(&findings->items[i].text));
+}
+
+static void print_rows(table *rows) {
+    if (rows->cells.count == rows->column_count) {
+        table_free(rows);
+        return;
+    }
+    say_blank_line();
+    table_print(rows);
+}
+
+static void print_pauses(const hs_log_summary *summary) {
+    static const char *const HEADINGS[] = {"Pauses", ">count", ">total",   ">median",
+                                           ">90%",   ">99%",   ">longest", NULL};
+    table rows = table_start(HEADINGS);
+    for (hs_collection_kind kind = 0; kind < HS_COLLECTION_KIND_COUNT; kind++) {
+        const hs_pause_totals *totals = &summary->pauses_by_kind[kind];
+        const double seconds[] = {totals->total_seconds, totals->median_seconds,
+                                  totals->p90_seconds, totals->p99_seconds,
+                                  totals->longest_seconds};
+        if (!totals->count)
+            continue;
+        table_add(&rows, "%s", hs_collection_kind_names[kind]);
+        table_add(&rows, "%s", hs_count_label(totals->count).text);
+        for (size_t i = 0; i < HS_LENGTH(seconds); i++)
+            table_add(&rows, "%s", duration_cell(seconds[i]).text);
+    }
+    print_rows(&rows);
+}
+
+static void print_areas(const hs_log_summary *summary) {
+    static const char *const HEADINGS[] = {"Use",         ">peak",     ">peak after GC",
+                                           ">after last", ">capacity", NULL};
+    table rows = table_start(HEADINGS);
+    for (hs_use_area area = 0; area < HS_USE_COUNT; area++) {
+        const hs_area_use *use = &summary->areas[area];
+        const uint64_t sizes[] = {use->peak_bytes, use->peak_after_bytes, use->last_bytes,
+                                  use->capacity_bytes};
+        if (!hs_known_or(use->peak_bytes, 0))
+            continue;
+        table_add(&rows, "%s",
+                  area == HS_USE_LARGE_OBJECTS ? "humongous" : hs_use_area_names[area]);
+        for (size_t i = 0; i < HS_LENGTH(sizes); i++)
+            table_add(&rows, "%s", size_cell(sizes[i]).text);
+    }
+    print_rows(&rows);
+}
+
+static void print_causes(const hs_log_summary *summary) {
+    static const char *const HEADINGS[] = {"Cause", ">count", ">paused", NULL};
+    table rows = table_start(HEADINGS);
+    for (size_t i = 0; i < hs_min(summary->causes.count, MOST_ROWS); i++) {
+        const hs_cause_total *cause = &summary->causes.items[i];
+        table_add(&rows, "%s", cause->name);
+        table_add(&rows, "%s", hs_count_label(cause->count).text);
+        table_add(&rows, "%s", hs_duration_label(cause->pause_seconds).text);
+    }
+    print_rows(&rows);
+}
+
+static void print_processes(const hs_gclog *log) {
+    static const char *const HEADINGS[] = {"Process", "name", ">collections", ">failures", NULL};
+    table rows = table_start(HEADINGS);
+    for (size_t i = 0; log->processes.count > 1 && i < log->processes.count; i++) {
+        const hs_log_process *process = &log->processes.items[i];
+        if (i >= MOST_ROWS && !process->failures)
+            continue;
+        if (hs_is_known(process->id))
+            table_add(&rows, "%" PRIu64, process->id);
+        else
+            table_add(&rows, "-");
+        table_add(&rows, "%s", process->name ? process->name : "-");
+        table_add(&rows, "%s", hs_count_label(process->collections).text);
+        table_add(&rows, "%s", hs_count_label(process->failures).text);
+    }
+    print_rows(&rows);
+}
+
+void log_print_text(const log_analysis *analysis) {
+    const hs_gclog *log = analysis->log;
+    print_setup(analysis);
+    say_blank_line();
+    if (log->entries.count || analysis->summary.pauses.count)
+        print_summary(analysis);
+    else
+        say("It holds no collections.");
+    if (log->unparsed_lines)
+        say("Not read    %s of the lines that look like GC lines",
+            hs_count_label(log->unparsed_lines).text);
+    print_findings(&analysis->findings);
+    print_pauses(&analysis->summary);
+    print_areas(&analysis->summary);
+    print_causes(&analysis->summary);
+    print_processes(log);
+}
