@@ -35,7 +35,7 @@ COMMAND_SOURCES := $(call find_sources,replay)
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/plots/scripts.o
 COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/%.o)
 
-.PHONY: all clean deps demo
+.PHONY: all clean deps
 all: $(BUILD)/heapsim
 
 # Plug-ins find the engine's functions in the command itself.

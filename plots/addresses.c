@@ -4,7 +4,7 @@
 
 #include "sim/base/arithmetic.h"
 
-enum { PICTURE_ROWS = 280, LEAST_SPACE_ROWS = 2 };
+enum { PICTURE_ROWS = 280, LEAST_SPACE_ROWS = 2, LEAST_NAMED_ROWS = 7 };
 
 static size_t rows_of(const hs_space_history *space, uint64_t row_bytes) {
     return space->cells ? hs_max(hs_divide_up(space->top_bytes, row_bytes), LEAST_SPACE_ROWS) : 0;
@@ -35,7 +35,8 @@ static void add_bands(hs_plot *plot, size_t panel, const hs_address_history *his
             continue;
         hs_plot_add_data(plot, "%g %g", (double)row * row_height,
                          (double)(row + rows_of(space, row_bytes)) * row_height);
-        hs_plot_add_label(plot, space->name ? space->name : "");
+        bool has_room = rows_of(space, row_bytes) >= LEAST_NAMED_ROWS;
+        hs_plot_add_label(plot, space->name && has_room ? space->name : "");
         hs_plot_add_data(plot, "\n");
         row += rows_of(space, row_bytes);
     }

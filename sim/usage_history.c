@@ -69,12 +69,12 @@ static hs_moment moment_now(hs_usage_history *history, const hs_world *world) {
                         .used_bytes = now.usage.used_bytes,
                         .committed_bytes = now.usage.committed_bytes,
                         .free_bytes = total.free_bytes,
-                        .largest_free_bytes = total.largest_free_bytes,
                         .waste_bytes = total.waste_bytes,
                         .fragmentation = hs_usage_fragmentation(&now.usage)};
     memcpy(moment.bytes_by_age, now.usage.bytes_by_age, sizeof moment.bytes_by_age);
     history->space_count = (uint32_t)hs_max(history->space_count, now.usage.space_count);
     for (size_t i = 0; i < now.usage.space_count; i++) {
+        moment.largest_free_bytes += now.usage.spaces[i].largest_free_bytes;
         moment.space_bytes[i] = now.usage.spaces[i].object_bytes;
         history->space_names[i] = now.usage.spaces[i].name;
     }

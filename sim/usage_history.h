@@ -8,7 +8,8 @@ typedef struct {
     uint64_t allocated_bytes;
     double seconds; // NAN without a clock.
     uint64_t live_bytes, used_bytes, committed_bytes;
-    uint64_t free_bytes, largest_free_bytes, waste_bytes;
+    uint64_t free_bytes, waste_bytes;
+    uint64_t largest_free_bytes; // Summed over the spaces.
     double fragmentation;
     uint64_t space_bytes[HS_MAX_SPACES];
     uint64_t bytes_by_age[HS_AGES];

@@ -7,7 +7,7 @@ set xrange [0.97 * smallest:1.02 * largest]
 set yrange [0:(most > 0 ? 1.1 * most : 1)]
 set xlabel "heap (".size_unit.")"
 set ylabel y_name." (".y_unit.")"
-set key below
+set key outside right top
 if (most == 0) { set label "no size fails" at graph 0.5, 0.5 center textcolor rgb ink }
 plot for [s = 1:series_count] series(s) using 1:($2 >= 0 && $3 > 0 ? $2 : NaN) \
         with linespoints linetype s pointtype 7 pointsize 0.7 title name[s], \

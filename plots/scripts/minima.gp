@@ -5,7 +5,7 @@ set xrange [0:1.04 * largest]; set yrange [bar_count - 0.4:-0.6]
 set xlabel "heap (".size_unit.")"
 set ytics scale 0
 unset grid
-set key below
+set key above maxrows 1 width -4
 set style fill solid noborder
 half = in_terminal ? 0 : 0.32
 plot $bars using 3:1:(0):3:($1 - half):($1 + half):ytic(2) with boxxyerror \

@@ -14,22 +14,21 @@ set logscale y; set yrange [floor:(most > floor ? 1.3 * most : 10 * floor)]
 if (most < 300 * floor) { set for [e = -2:4] for [m in "2 5"] ytics add (m * 10.0 ** e) }
 set format x ""; set format y "%g"
 set ylabel "bytes marked or copied per byte allocated"
-set key top right
+unset key
 plot for [s = 1:series_count] series(s) using 1:($2 < 0 ? NaN : $2 < floor ? floor : $2) \
-    with linespoints linetype s pointsize 0.7 title name[s]
+    with linespoints linetype s pointsize 0.7
 
-unset label 1; unset logscale y; unset key; unset grid; unset ylabel
+unset label 1; unset logscale y; unset grid; unset ylabel
 set tmargin at screen zones_top; set bmargin at screen 60 * pixel
-set label "out of memory" at screen 0.2, zones_top + 10 * pixel textcolor rgb oom_colour
+set label (in_terminal ? "X" : "bars").": out of memory" at screen 0.2, zones_top + 10 * pixel textcolor rgb ink
 set yrange [series_count + 0.6:0.4]
 set ytics () scale 0
 set for [s = 1:series_count] ytics add (name[s] s)
 set format x "%g"; set xlabel "heap (".size_unit.")"
 set style fill solid noborder
-if (in_terminal) {
-    plot for [s = 1:series_count] series(s) using 1:($3 > 0 ? s : NaN) with points pointtype "X", 0 with dots
-} else {
-    plot for [s = 1:series_count] series(s) using 1:($3 > 0 ? s : NaN):4:5:(s - 0.33):(s + 0.33) \
-        with boxxyerror linetype s linewidth 0.5, 0 with dots
-}
+# The marks of the sizes that survive make this strip the key as well.
+if (in_terminal) { zone_style = "with points pointtype 'X'" } \
+else { zone_style = ":4:5:(s - 0.33):(s + 0.33) with boxxyerror linetype s linewidth 0.5" }
+plot for [s = 1:series_count] series(s) using 1:($3 > 0 ? s : NaN) @zone_style, \
+    for [s = 1:series_count] series(s) using 1:($3 > 0 ? NaN : s) with points linetype s pointsize 0.7
 unset multiplot

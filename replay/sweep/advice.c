@@ -5,14 +5,16 @@
 #include "replay/results/records.h"
 #include "sim/base/arithmetic.h"
 
+#define HEADROOM 1.25
 // With less memory than this, a JVM sizes its heap by MinRAMPercentage instead.
 #define SMALL_CONTAINER_BYTES (256 * HS_MIB)
 
 const char *const ADVICE_RULE =
-    "Safe is the smallest size tried that is above every failure. From the knee on, the collector "
-    "marks and copies at most 0.25 more bytes per allocated byte than at the largest size tried. "
-    "A container gets the heap and an allowance for the rest of the JVM (--outside-heap: by "
-    "default a quarter of the heap, and at least 256 MiB); its flags replace -Xms and -Xmx.";
+    "Safe is the smallest size tried that is above every failure. The knee is at least a quarter "
+    "above every failure, and from it on the collector marks and copies at most 0.25 more bytes "
+    "per allocated byte than at the largest size tried. A container gets the heap and an allowance "
+    "for the rest of the JVM (--outside-heap: by default a quarter of the heap, and at least 256 "
+    "MiB); its flags replace -Xms and -Xmx.";
 
 static json_t *container_record(uint64_t heap_bytes, allowance outside_heap) {
     uint64_t outside_bytes = allowance_bytes(outside_heap, heap_bytes);
@@ -42,6 +44,11 @@ static json_t *advise(const json_t *results, size_t first, size_t end, allowance
     while (knee > safe &&
            hs_effort_is_at_ease(effort_at(results, knee - 1), effort_at(results, end - 1)))
         knee--;
+    double failing_bytes =
+        safe > first ? json_real_at(json_array_get(results, safe - 1), "heap_bytes") : 0;
+    while (knee + 1 < end &&
+           json_real_at(json_array_get(results, knee), "heap_bytes") < HEADROOM * failing_bytes)
+        knee++;
     const json_t *any = json_array_get(results, first);
     const json_t *at_safe = safe < end ? json_array_get(results, safe) : NULL;
     const json_t *at_knee = knee < end ? json_array_get(results, knee) : NULL;

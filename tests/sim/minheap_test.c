@@ -1,0 +1,93 @@
+// The search, on a policy whose answer at each heap size is written down here.
+#include "sim/minheap.h"
+
+#include "policies/registry.h"
+#include "sim/base/arithmetic.h"
+#include "sim/bracket.h"
+#include "tests/support/script.h"
+#include "tests/support/support.h"
+
+static uint64_t failing_sizes; // Bit n: a heap of n KiB fails.
+
+static void *create(const hs_config *config, hs_world *world, hs_error *error) {
+    hs_config changed = *config;
+    uint64_t kib = config->heap_bytes / HS_KIB;
+    if (kib < 64 && failing_sizes & hs_bit(kib))
+        changed.heap_bytes = 1;
+    return hs_ideal.create(&changed, world, error);
+}
+
+static hs_minimum search(script *stream, const hs_policy *policy) {
+    hs_trial trial = trial_of(policy, 0, "");
+    hs_stream read = {0};
+    hs_minimum minimum;
+    hs_error error;
+    assert_true(hs_minheap(&(hs_minheap_request){.likely = script_source(stream)}, &read, &trial, 1,
+                           &minimum, &error));
+    hs_stream_free(&read);
+    return minimum;
+}
+
+static void ten_kib(script *self) {
+    script_allocate(self, 10 * HS_KIB);
+}
+
+static void survivors_below_and_failures_above_the_edge_are_found(void **state) {
+    (void)state;
+    hs_policy fickle = hs_ideal;
+    fickle.heap_step_bytes = HS_KIB;
+    fickle.create = create;
+    failing_sizes = (hs_bits_below(20) & ~hs_bit(14)) | hs_bit(25);
+    hs_minimum minimum = search(&(script){.write = ten_kib}, &fickle);
+    assert_int_equal(minimum.min_heap_bytes, 14 * HS_KIB);
+    assert_int_equal(minimum.failed_heap_bytes, 13 * HS_KIB);
+    assert_int_equal(minimum.failing_heaps.count, 6); // 15 to 19, and 25.
+    assert_int_equal(*hs_array_last(&minimum.failing_heaps), 25 * HS_KIB);
+    assert_int_equal(minimum.comfortable_heap_bytes, 28 * HS_KIB); // 1.75 times is 25.
+    hs_minimum_free(&minimum);
+}
+
+// One object stays, and ten come and go between two checkpoints.
+static void unseen_garbage(script *self) {
+    script_allocate(self, 1000);
+    hs_builder_mark(&self->builder, HS_EVENT_CHECKPOINT);
+    for (int i = 0; i < 10; i++)
+        script_allocate(self, 100);
+    for (int i = 1; i <= 10; i++)
+        script_free(self, i);
+    hs_builder_mark(&self->builder, HS_EVENT_CHECKPOINT);
+}
+
+static void the_range_runs_from_dying_at_birth_to_dying_at_the_checkpoint(void **state) {
+    (void)state;
+    script stream = {.write = unseen_garbage, .origin = {.deaths_at_checkpoints = true}};
+    hs_minimum minimum = search(&stream, &hs_ideal);
+    assert_int_equal(minimum.low_bytes, 1100);
+    assert_int_equal(minimum.high_bytes, 2000);
+    assert_in_range(minimum.min_heap_bytes, 1100, 1999);
+    hs_minimum_free(&minimum);
+}
+
+static void a_bracket_finds_any_edge_from_any_guess(void **state) {
+    (void)state;
+    const hs_policy policy = {
+        .heap_step_bytes = 4, .smallest_heap_bytes = 8, .largest_heap_bytes = 400};
+    for (uint64_t edge = 0; edge <= 420; edge += 4)
+        for (uint64_t guess = 0; guess <= 420; guess += 7) {
+            hs_bracket bracket = hs_bracket_start(&policy, guess);
+            unsigned probes = 0;
+            for (uint64_t size; (size = hs_bracket_next(&bracket)); probes++)
+                hs_bracket_learn(&bracket, size, size >= edge);
+            assert_int_equal(bracket.surviving_bytes, edge > 400 ? HS_UNKNOWN : hs_max(edge, 8));
+            assert_in_range(probes, 1, 15); // Twice the logarithm of 100 sizes, and one.
+        }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(survivors_below_and_failures_above_the_edge_are_found),
+        cmocka_unit_test(the_range_runs_from_dying_at_birth_to_dying_at_the_checkpoint),
+        cmocka_unit_test(a_bracket_finds_any_edge_from_any_guess),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
