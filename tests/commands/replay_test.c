@@ -14,7 +14,7 @@ static const char *steps(void) {
                                      "free,a,,,\nalloc,d,300,D,3\nfree,b,,,\nalloc,e,50,E,4\n");
 }
 
-// Half of 12 MiB stays live in pieces of 64 KiB. Then comes a request for 5 MiB.
+// Half of 12 MiB stays live in pieces of 64 KiB. Then comes a request for 4.5 MiB.
 static const char *checkerboard(void) {
     hs_text rows = {0};
     hs_text_printf(&rows, "op,id,size\n");
@@ -22,7 +22,7 @@ static const char *checkerboard(void) {
         hs_text_printf(&rows, "alloc,%d,65536\n", i);
     for (int i = 0; i < 192; i += 2)
         hs_text_printf(&rows, "free,%d,\n", i);
-    hs_text_printf(&rows, "alloc,big,5242880\n");
+    hs_text_printf(&rows, "alloc,big,4718592\n");
     const char *path = scratch_file("checkerboard.csv", rows.items);
     hs_array_free(&rows);
     return path;

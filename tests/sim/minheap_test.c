@@ -49,10 +49,10 @@ static void survivors_below_and_failures_above_the_edge_are_found(void **state) 
 
 // One object stays, and ten come and go between two checkpoints.
 static void unseen_garbage(script *self) {
-    script_allocate(self, 1000);
+    script_allocate(self, 10 * HS_MIB);
     hs_builder_mark(&self->builder, HS_EVENT_CHECKPOINT);
     for (int i = 0; i < 10; i++)
-        script_allocate(self, 100);
+        script_allocate(self, HS_MIB);
     for (int i = 1; i <= 10; i++)
         script_free(self, i);
     hs_builder_mark(&self->builder, HS_EVENT_CHECKPOINT);
@@ -62,9 +62,9 @@ static void the_range_runs_from_dying_at_birth_to_dying_at_the_checkpoint(void *
     (void)state;
     script stream = {.write = unseen_garbage, .origin = {.deaths_at_checkpoints = true}};
     hs_minimum minimum = search(&stream, &hs_ideal);
-    assert_int_equal(minimum.low_bytes, 1100);
-    assert_int_equal(minimum.high_bytes, 2000);
-    assert_in_range(minimum.min_heap_bytes, 1100, 1999);
+    assert_int_equal(minimum.low_bytes, 11 * HS_MIB);
+    assert_int_equal(minimum.high_bytes, 20 * HS_MIB);
+    assert_int_equal(minimum.min_heap_bytes, 11 * HS_MIB);
     hs_minimum_free(&minimum);
 }
 
