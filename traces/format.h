@@ -26,6 +26,7 @@ typedef struct {
     const struct hs_dump_rules
         *dump_rules; // What policies/ knows of the runtimes that write dumps.
     hs_progress progress;
+    hs_progress tracing_progress; // Of the search for a dump's live objects, once it is read.
 } hs_read_options;
 
 typedef struct {

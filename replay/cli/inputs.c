@@ -25,7 +25,8 @@ hs_files input_files(const arguments *given) {
                                   .scale = option_text(given, "scale"),
                                   .process = option_text(given, "pid"),
                                   .dump_rules = &hs_builtin_dump_rules,
-                                  .progress = progress_start("reading")}};
+                                  .progress = progress_start("reading"),
+                                  .tracing_progress = progress_start("tracing")}};
 }
 
 const hs_format *input_format(hs_files *files) {

@@ -163,11 +163,14 @@ static json_t *json_request(const dump_findings *findings) {
     const hs_verdict *verdict = &findings->verdict;
     if (!verdict->request_bytes)
         return json_null();
-    bool fits = verdict->fits[HS_MOMENT_COLLECTED], is_judged = findings->outlook.heap_is_given;
+    bool fits = verdict->fits[HS_MOMENT_COLLECTED], is_judged = dump_verdict_is_sure(findings);
     json_t *entry = json_object();
     set_count(entry, "request_bytes", verdict->request_bytes);
-    json_object_set_new(entry, "fits", fits || is_judged ? json_boolean(fits) : json_null());
-    json_object_set_new(entry, "fits_now", json_boolean(verdict->fits[HS_MOMENT_NOW]));
+    json_object_set_new(entry, "fits", is_judged ? json_boolean(fits) : json_null());
+    json_object_set_new(entry, "fits_now",
+                        findings->dumps.graph.shows_holes
+                            ? json_boolean(verdict->fits[HS_MOMENT_NOW])
+                            : json_null());
     json_object_set_new(entry, "fits_after_compaction",
                         json_boolean(verdict->fits[HS_MOMENT_COMPACTED]));
     json_object_set_new(entry, "cause",

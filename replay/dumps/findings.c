@@ -29,11 +29,11 @@ static void note_doubts(dump_findings *self) {
                      "just before it was written. These are the holes that the collection left, "
                      "not those that the program ran with; for those, use %s",
                      graph->rules->uncollected_dump_advice);
-    uint64_t span_bytes = hs_outlook_total(&self->outlook, HS_MOMENT_NOW).used_bytes;
-    if (self->outlook.heap_is_given && span_bytes > self->outlook.heap_bytes)
+    uint64_t used_bytes = hs_outlook_total(&self->outlook, HS_MOMENT_NOW).used_bytes;
+    if (self->outlook.heap_is_given && used_bytes > self->outlook.heap_bytes)
         hs_notes_add(&self->warnings,
                      "the dump's objects take %s, so the process ran with more than --heap %s",
-                     hs_size_label(span_bytes).text,
+                     hs_size_label(used_bytes).text,
                      hs_size_flag_label(self->outlook.heap_bytes).text);
 }
 
@@ -116,6 +116,12 @@ uint64_t dump_compaction_bytes(const dump_findings *findings) {
                     hs_outlook_total(&findings->outlook, HS_MOMENT_COMPACTED).span_bytes);
 }
 
+// Without the limit only a yes is sure, and without the holes only a no.
+bool dump_verdict_is_sure(const dump_findings *findings) {
+    return findings->verdict.fits[HS_MOMENT_COLLECTED] ? findings->dumps.graph.shows_holes
+                                                       : findings->outlook.heap_is_given;
+}
+
 static void explain_cause(const dump_findings *findings, hs_text *answer) {
     const hs_verdict *verdict = &findings->verdict;
     const hs_obstacle *obstacle = &verdict->obstacle;
@@ -138,6 +144,12 @@ static void explain_cause(const dump_findings *findings, hs_text *answer) {
 void dump_explain_verdict(const dump_findings *findings, hs_text *answer) {
     const hs_verdict *verdict = &findings->verdict;
     hs_text_printf(answer, "An object of %s ", hs_size_label(verdict->request_bytes).text);
+    if (!dump_verdict_is_sure(findings) && !findings->dumps.graph.shows_holes) {
+        hs_text_printf(answer, "cannot be judged, since this dump does not show its holes.");
+        if (verdict->fits[HS_MOMENT_COMPACTED])
+            hs_text_printf(answer, " It would fit if the heap were compacted.");
+        return;
+    }
     if (verdict->fits[HS_MOMENT_COLLECTED]) {
         hs_text_printf(answer, verdict->fits[HS_MOMENT_NOW] ? "fits now." : "fits after a GC.");
         return;

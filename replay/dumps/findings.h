@@ -37,5 +37,7 @@ void dump_findings_free(dump_findings *findings);
 
 // What packing the live objects would give back of the range that the heap spans.
 uint64_t dump_compaction_bytes(const dump_findings *findings);
+// Whether the dump and the question settle if the request fits after a collection.
+bool dump_verdict_is_sure(const dump_findings *findings);
 // Appends the answer to the question's request, in sentences.
 void dump_explain_verdict(const dump_findings *findings, hs_text *answer);

@@ -16,6 +16,7 @@
 enum {
     NODES_PER_BUCKET = 2,
     OBJECTS_PER_TOLERATED_LOSS = 100,
+    NODES_PER_REPORT = 1 << 16,
     PATH_END_STEPS = 6,
 };
 
@@ -101,7 +102,9 @@ typedef struct {
     edge batch[BATCH_EDGES];
     size_t batched;
     edges finalizer_edges, soft_edges; // Put off until the stronger ones are done.
-    uint64_t lost_references;
+    uint64_t lost_references, reached;
+    void (*report)(void *context, uint64_t done, uint64_t total);
+    void *context;
 } search;
 
 static void reach(search *self, size_t node, uint32_t holder) {
@@ -112,6 +115,8 @@ static void reach(search *self, size_t node, uint32_t holder) {
     if (self->state == HS_STATE_GARBAGE)
         return;
     self->graph->holders[node] = holder;
+    if (++self->reached % NODES_PER_REPORT == 0 && self->report)
+        self->report(self->context, self->reached, self->graph->nodes.count);
     if (reached->references)
         self->queue[self->queued++] = (uint32_t)node;
 }
@@ -249,11 +254,14 @@ static void judge_losses(hs_graph *graph, uint64_t lost_references) {
     hs_array_free(&reason);
 }
 
-void hs_graph_trace(hs_graph *graph) {
+void hs_graph_trace(hs_graph *graph, void (*report)(void *context, uint64_t done, uint64_t total),
+                    void *context) {
     if (!graph->roots.count || !graph->nodes.count || graph->is_truncated)
         return;
     graph->holders = hs_resize(NULL, graph->nodes.count, sizeof *graph->holders);
     search self = {.graph = graph,
+                   .report = report,
+                   .context = context,
                    .index = index_addresses(graph),
                    .queue = hs_resize(NULL, graph->nodes.count, sizeof *self.queue)};
     start_from_roots(&self);

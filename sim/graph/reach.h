@@ -5,7 +5,9 @@
 
 // Sets the state of every node of a graph that has its spaces. Without roots, or in a truncated
 // dump, nothing can be called garbage: then all stay live and `is_traced` stays false.
-void hs_graph_trace(hs_graph *graph);
+// `report` may be NULL. It is told now and then how many of the nodes have been reached.
+void hs_graph_trace(hs_graph *graph, void (*report)(void *context, uint64_t done, uint64_t total),
+                    void *context);
 
 // The node that starts at the address, or HS_NONE.
 uint32_t hs_graph_node_at(const hs_graph *graph, uint64_t address);

@@ -51,10 +51,6 @@ static void describe(const hs_graph *graph, hs_stream *stream) {
     hs_stream_set_property(stream, "layout", graph->layout->name);
     if (graph->collector)
         hs_stream_set_property(stream, "collector", graph->collector);
-    hs_notes_add(
-        &stream->assumptions,
-        "A dump is one moment and has no lifetimes: it shows whether its objects fit, not "
-        "when the program fails. For that, give several dumps, or a workload with --from.");
     if (!graph->is_traced)
         hs_notes_add(&stream->assumptions, "Garbage cannot be told from live objects in this dump, "
                                            "so every object counts as live.");

@@ -70,7 +70,7 @@ static bool read_one(const hs_format *format, hs_input *input, const hs_read_opt
     hs_graph_size(graph, options->dump_rules, &choice);
     if (depth == HS_DEPTH_TRACED) {
         hs_graph_split(graph, choice.region_bytes);
-        hs_graph_trace(graph);
+        hs_graph_trace(graph, options->tracing_progress.report, options->tracing_progress.context);
     }
     return true;
 }
