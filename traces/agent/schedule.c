@@ -81,7 +81,12 @@ bool hs_schedule_is_due(const hs_schedule *schedule, uint64_t newborn_bytes, hs_
         return true;
     if (chosen->is_guaranteed && possible_excess > fmax(GUARANTEED_SHARE * peak, least_step))
         return true;
-    if (likely_excess > unseen * stretch(schedule, chosen, cpu))
+    double step_stretch = stretch(schedule, chosen, cpu);
+    if (likely_excess > unseen * step_stretch)
+        return true;
+    // One large array can make a brief peak: a table that rehashes, a buffer and its successor.
+    if ((double)newborn_bytes > unseen &&
+        (step_stretch > 1 ? likely_excess : possible_excess) > unseen)
         return true;
     // Far below the peak, checkpoints only sharpen lifetimes.
     bool is_useful = possible_excess > unseen || born > fmax(peak / 8, least_step);
