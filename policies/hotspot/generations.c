@@ -5,14 +5,17 @@
 
 #include "sim/base/units.h"
 
-// AdaptiveSizePolicyWeight
-enum { PROMOTION_WEIGHT = 10 };
+enum {
+    PROMOTION_WEIGHT = 10, // AdaptiveSizePolicyWeight
+    FIRST_JDK_THAT_LOADS_ARCHIVE = 18,
+};
 
 bool hs_generations_start(hs_generations *heap, const hs_config *config, hs_world *world,
                           hs_log_names names, hs_error *error) {
     if (!hs_geometry_hold_startup(&heap->geometry, &heap->settings, error))
         return false;
-    bool is_snapshot = hs_world_origin(world)->basis == HS_BASIS_SNAPSHOT;
+    const hs_origin *origin = hs_world_origin(world);
+    bool is_snapshot = origin->basis == HS_BASIS_SNAPSHOT;
     if (is_snapshot) // No collection will come to grow it.
         heap->geometry.young.initial_bytes = heap->geometry.young.largest_bytes;
     heap->world = world;
@@ -23,6 +26,8 @@ bool hs_generations_start(hs_generations *heap, const hs_config *config, hs_worl
     heap->journal = (hs_journal){
         .world = world, .young = &heap->young, .names = names, .jdk = heap->settings.jdk};
     heap->is_snapshot = is_snapshot;
+    heap->loads_archive = origin->runtime == HS_RUNTIME_HOTSPOT && origin->deaths_at_checkpoints &&
+                          heap->settings.jdk >= FIRST_JDK_THAT_LOADS_ARCHIVE;
     return true;
 }
 

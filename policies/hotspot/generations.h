@@ -17,6 +17,7 @@ typedef struct {
     hs_journal journal;
 
     bool is_snapshot;      // The stream is a dump: its objects come in no order of birth.
+    bool loads_archive;    // The objects that a recording starts with go straight to old.
     hs_residence previous; // Where the last adopted object ended.
 } hs_generations;
 
@@ -39,6 +40,12 @@ void hs_generations_begin(hs_generations *heap);
 // Returns the estimated pause.
 double hs_generations_end(hs_generations *heap, hs_collection_kind kind, const char *cause,
                           hs_work work);
+
+// Whether objects go through hs_generations_settle. A recording gives those that the JVM starts
+// with at time 0.
+static inline bool hs_generations_is_loading(const hs_generations *heap) {
+    return heap->is_snapshot || (heap->loads_archive && hs_seconds(heap->world) == 0);
+}
 
 // Places an object of a dump with no collection, wherever the dump's objects can be made to fit.
 bool hs_generations_settle(hs_generations *heap, const hs_request *request, uint64_t *offset_bytes);

@@ -19,10 +19,12 @@ typedef struct {
     bool collects_old_early; // Right after a scavenge, if the next one looks unsafe.
     // Ends its ladder sooner, scavenges before no full collection, and counts on old to expand.
     bool has_short_ladder;
+    bool splits_at_objects;
     uint64_t dead_percent;
 } parallel_profile;
 
 static const parallel_profile PROFILES[] = {
+    {.first_jdk = 24, .has_short_ladder = true, .splits_at_objects = true, .dead_percent = 5},
     {.first_jdk = 23, .has_short_ladder = true, .dead_percent = 5},
     {.first_jdk = 17, .dead_percent = 1},
     {.first_jdk = 0, .collects_old_early = true, .dead_percent = 1},
@@ -36,6 +38,7 @@ typedef struct {
     hs_compactor compactor;
     hs_pace pace;
     uint32_t death_march_count; // Small requests that went to old since eden last stayed full.
+    hs_work last_full_work;
     bool is_over_limit;
 } parallel_heap;
 
@@ -97,6 +100,7 @@ static void collect_full(parallel_heap *parallel, const char *cause, hs_soft_rul
     hs_generations_begin(heap);
     hs_work work = hs_parallel_compact(&parallel->compactor, heap, rule,
                                        rule == HS_CLEAR_SOFT || cause == hs_system_gc);
+    parallel->last_full_work = work;
     note_pause(parallel, HS_COLLECTION_FULL, cause, work);
     if (parallel->is_adaptive && cause != hs_system_gc)
         hs_adaptive_after_full(&parallel->policy, heap);
@@ -125,10 +129,18 @@ static bool fits(const hs_generations *heap, uint64_t bytes) {
     return fits_eden(heap, bytes) || bytes <= hs_old_room(heap);
 }
 
+static void note_death_march(parallel_heap *parallel, uint64_t bytes) {
+    if (fits_eden(&parallel->heap, bytes))
+        parallel->death_march_count = 0;
+    else if (!parallel->death_march_count && !is_large(&parallel->heap, bytes))
+        parallel->death_march_count = 1;
+}
+
 static void climb_short_ladder(parallel_heap *parallel, uint64_t bytes) {
     const hs_generations *heap = &parallel->heap;
     if (is_large(heap, bytes) || !collect_young(parallel, hs_allocation_failure))
         collect_full(parallel, hs_allocation_failure, HS_KEEP_SOFT);
+    note_death_march(parallel, bytes);
     if (!fits(heap, bytes))
         collect_full(parallel, hs_allocation_failure, HS_CLEAR_SOFT);
 }
@@ -141,11 +153,7 @@ static void climb_long_ladder(parallel_heap *parallel, uint64_t bytes) {
         collect_full(parallel, ERGONOMICS, HS_KEEP_SOFT);
     else if (!fits_eden(heap, bytes))
         collect_all(parallel, hs_allocation_failure, HS_KEEP_SOFT);
-
-    if (fits_eden(heap, bytes))
-        parallel->death_march_count = 0;
-    else if (!parallel->death_march_count && !is_large(heap, bytes))
-        parallel->death_march_count = 1;
+    note_death_march(parallel, bytes);
     if (!fits(heap, bytes))
         collect_all(parallel, hs_allocation_failure, HS_CLEAR_SOFT);
 }
@@ -157,16 +165,29 @@ static bool is_on_death_march(parallel_heap *parallel) {
     return parallel->death_march_count != 0;
 }
 
+// Newer versions have no such relief, and collect for each of those requests. So little changes
+// from one to the next that the model counts them without running them.
+static void repeat_full_collection(parallel_heap *parallel) {
+    hs_generations_begin(&parallel->heap);
+    note_pause(parallel, HS_COLLECTION_FULL, hs_allocation_failure, parallel->last_full_work);
+    hs_generations_end(&parallel->heap, HS_COLLECTION_FULL, hs_allocation_failure,
+                       parallel->last_full_work);
+}
+
 static bool allocate(void *state, const hs_request *request, uint64_t *offset_bytes) {
     parallel_heap *parallel = state;
     hs_generations *heap = &parallel->heap;
-    if (heap->is_snapshot && hs_generations_settle(heap, request, offset_bytes))
+    if (hs_generations_is_loading(heap) && hs_generations_settle(heap, request, offset_bytes))
         return true;
     if (hs_young_allocate(&heap->young, request, offset_bytes))
         return true;
-    if ((is_large(heap, request->bytes) || is_on_death_march(parallel)) &&
-        hs_old_allocate(heap, request, offset_bytes))
+    if (is_large(heap, request->bytes) && hs_old_allocate(heap, request, offset_bytes))
         return true;
+    if (is_on_death_march(parallel) && request->bytes <= hs_old_room(heap)) {
+        if (parallel->profile->has_short_ladder)
+            repeat_full_collection(parallel);
+        return hs_old_allocate(heap, request, offset_bytes);
+    }
 
     parallel->is_over_limit = false;
     if (parallel->profile->has_short_ladder)
@@ -180,8 +201,8 @@ static bool allocate(void *state, const hs_request *request, uint64_t *offset_by
 
 static uint64_t allocate_span(void *state, const hs_span *span) {
     hs_generations *heap = state;
-    return heap->is_snapshot ? hs_generations_settle_span(heap, span)
-                             : hs_young_allocate_span(&heap->young, span);
+    return hs_generations_is_loading(heap) ? hs_generations_settle_span(heap, span)
+                                           : hs_young_allocate_span(&heap->young, span);
 }
 
 static void notify(void *state, hs_event_kind event) {
@@ -231,6 +252,7 @@ static bool start(parallel_heap *parallel, const hs_config *config, hs_world *wo
     parallel->profile = profile;
     parallel->compactor = (hs_compactor){
         .has_density_curve = !profile->has_short_ladder,
+        .splits_at_objects = profile->splits_at_objects,
         .dead_percent = hs_config_is_given(config, "dead-ratio")
                             ? hs_config_integer(config, "dead-ratio")
                             : profile->dead_percent,

@@ -82,8 +82,11 @@ static uint64_t movable_bytes(const hs_bump_space *source, uint64_t room_bytes) 
 }
 
 // False if some of the source stays behind.
-static bool move_regions(hs_bump_space *source, const hs_world *world, hs_bump_space *target) {
-    uint64_t limit_bytes = movable_bytes(source, hs_bump_room(target));
+static bool move_space(const hs_compactor *compactor, hs_bump_space *source, const hs_world *world,
+                       hs_bump_space *target) {
+    uint64_t limit_bytes = compactor->splits_at_objects
+                               ? source->objects.bytes
+                               : movable_bytes(source, hs_bump_room(target));
     uint64_t staying_bytes = source->objects.bytes - limit_bytes;
     hs_bump_slide(source, 0);
     if (hs_bump_drain(source, world, hs_bump_destination(target), limit_bytes))
@@ -110,7 +113,7 @@ hs_work hs_parallel_compact(hs_compactor *compactor, hs_generations *heap, hs_so
     // A space that does not fit whole keeps its rest, and receives the spaces after it.
     hs_bump_space *sources[] = {&young->eden, &young->from, &young->to}, *target = old;
     for (size_t i = 0; i < HS_LENGTH(sources); i++)
-        if (!move_regions(sources[i], heap->world, target))
+        if (!move_space(compactor, sources[i], heap->world, target))
             target = sources[i];
     return work;
 }

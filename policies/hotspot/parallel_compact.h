@@ -7,6 +7,7 @@ typedef struct {
     // Before JDK 23 the dead wood follows a curve of old's density, and dead_percent is its floor.
     bool has_density_curve;
     uint64_t dead_percent;
+    bool splits_at_objects; // A space that does not fit whole is otherwise split at a region.
     uint64_t count, last_thorough; // Full collections, from 1.
 } hs_compactor;
 

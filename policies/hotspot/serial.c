@@ -143,7 +143,7 @@ static bool collect_and_allocate(serial_heap *serial, const hs_request *request,
 static bool allocate(void *state, const hs_request *request, uint64_t *offset_bytes) {
     serial_heap *serial = state;
     hs_generations *heap = &serial->heap;
-    if (heap->is_snapshot && hs_generations_settle(heap, request, offset_bytes))
+    if (hs_generations_is_loading(heap) && hs_generations_settle(heap, request, offset_bytes))
         return true;
     if (hs_young_allocate(&heap->young, request, offset_bytes))
         return true;
@@ -157,7 +157,7 @@ static bool allocate(void *state, const hs_request *request, uint64_t *offset_by
 static uint64_t allocate_span(void *state, const hs_span *span) {
     serial_heap *serial = state;
     hs_young *young = &serial->heap.young;
-    if (serial->heap.is_snapshot)
+    if (hs_generations_is_loading(&serial->heap))
         return hs_generations_settle_span(&serial->heap, span);
     uint64_t count = hs_young_allocate_span(young, span);
     if (count || !serial->is_tight)

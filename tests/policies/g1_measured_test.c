@@ -42,10 +42,10 @@ static void humongous_fill_counts_are_exact_on_every_jdk(void **state) {
     };
     for (size_t i = 0; i < HS_LENGTH(SETUPS); i++)
         for (size_t j = 0; j < HS_LENGTH(JDKS); j++)
-            assert_int_equal(
-                fill_count(SETUPS[i].object_bytes, SETUPS[i].heap_mib * HS_MIB,
-                           text_of("jdk=%d:region=%dm", JDKS[j], (int)SETUPS[i].region_mib)),
-                SETUPS[i].counts[j]);
+            assert_int_equal(fill_count(SETUPS[i].object_bytes, SETUPS[i].heap_mib * HS_MIB,
+                                        text_of("archive=on:jdk=%d:region=%dm", JDKS[j],
+                                                (int)SETUPS[i].region_mib)),
+                             SETUPS[i].counts[j]);
 }
 
 static void one_array_may_take_more_than_two_thirds_of_the_heap(void **state) {

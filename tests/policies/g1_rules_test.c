@@ -266,6 +266,8 @@ static void start_up_objects_in_a_recording_are_not_counted_twice(void **state) 
     hs_trial trial = trial_of(&hs_hotspot_g1, 64 * HS_MIB, "");
     assert_int_equal(watch(recording, trial).result.failure.heap.allocations, 1200 + 62);
     recording.origin.basis = HS_BASIS_DESCRIBED;
+    assert_int_equal(watch(recording, trial).result.failure.heap.allocations, 1200 + 62);
+    trial = trial_of(&hs_hotspot_g1, 64 * HS_MIB, "archive=on");
     assert_int_equal(watch(recording, trial).result.failure.heap.allocations, 1200 + 61);
 }
 

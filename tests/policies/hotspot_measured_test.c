@@ -127,11 +127,11 @@ static void geometry_is_that_of_the_real_jvm(void **state) {
     assert_int_equal(each_row("tests/data/hotspot/geometry.tsv", check_geometry), 172);
 }
 
-// What an empty program keeps. G1 brings its own.
+// What an empty program keeps. G1 knows how much that is.
 static const char *startup_of(char **cells) {
     uint64_t jdk = number(cells[JDK]);
     if (!strcmp(cells[COLLECTOR], "g1"))
-        return "";
+        return ":archive=on";
     return jdk == 8 ? ":startup=250000" : jdk == 17 ? ":startup=440000" : ":startup=1250000";
 }
 

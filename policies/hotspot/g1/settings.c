@@ -21,8 +21,7 @@ const hs_parameter hs_g1_parameters[] = {
      .help = "region size (G1HeapRegionSize); by default heap / 2048, from 1m to 32m"},
     {.name = "archive",
      .type = HS_PARAMETER_SWITCH,
-     .fallback = "on",
-     .help = "map the JDK's archived objects at the top of the heap; off is -Xshare:off"},
+     .help = "start with the JDK's archived objects; by default on for HotSpot input and JDK 17"},
     {.name = "pause-goal",
      .type = HS_PARAMETER_DURATION,
      .fallback = "200ms",
@@ -146,16 +145,26 @@ static bool read_geometry(hs_g1_settings *settings, const hs_config *config, hs_
     return true;
 }
 
+// Pinned regions are lost to every program. The JVM's other objects are added only where the input
+// will replace them, or a parameter asks for them.
 static void read_own_objects(hs_g1_settings *settings, const hs_config *config,
                              const hs_origin *origin) {
     const hs_g1_profile *profile = settings->profile;
-    bool can_map = !profile->pins_archive || hs_g1_layout(config, origin).reference_bytes == 4;
-    if (can_map && hs_config_integer(config, "archive"))
-        settings->archive_bytes = profile->archive_bytes;
     settings->is_startup_given = hs_config_is_given(config, "startup");
+    settings->input_holds_own_objects =
+        origin->runtime == HS_RUNTIME_HOTSPOT &&
+        (origin->basis == HS_BASIS_RECORDED || origin->basis == HS_BASIS_SNAPSHOT);
+    bool is_asked_for = settings->input_holds_own_objects || hs_config_integer(config, "archive");
+    bool wants_archive = hs_config_is_given(config, "archive")
+                             ? hs_config_integer(config, "archive")
+                             : is_asked_for || profile->pins_archive ||
+                                   settings->jvm.startup_bytes >= profile->archive_bytes;
+    bool can_map = !profile->pins_archive || hs_g1_layout(config, origin).reference_bytes == 4;
+    if (wants_archive && can_map)
+        settings->archive_bytes = profile->archive_bytes;
     if (settings->is_startup_given)
         settings->boot_bytes = hs_minus(settings->jvm.startup_bytes, settings->archive_bytes);
-    else
+    else if (is_asked_for)
         settings->boot_bytes =
             settings->archive_bytes ? profile->boot_bytes : profile->unshared_boot_bytes;
 }

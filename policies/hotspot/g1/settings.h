@@ -32,6 +32,7 @@ typedef struct {
     uint32_t region_count, initial_region_count;
     uint64_t archive_bytes, boot_bytes;
     bool is_startup_given;
+    bool input_holds_own_objects;
     uint32_t min_young_percent, max_young_percent, reserve_percent, ihop_percent;
     bool adapts_ihop;
     double pause_goal_seconds;

@@ -48,23 +48,17 @@ static void boot(hs_g1 *heap) {
     }
 }
 
-static bool holds_own_objects(const hs_origin *origin) {
-    return origin->runtime == HS_RUNTIME_HOTSPOT &&
-           (origin->basis == HS_BASIS_RECORDED || origin->basis == HS_BASIS_SNAPSHOT);
-}
-
 void hs_g1_load_own_objects(hs_g1 *heap) {
     map_archive(heap);
     boot(heap);
-    if (holds_own_objects(hs_world_origin(heap->world)))
+    if (heap->settings.input_holds_own_objects)
         return;
     heap->stand_ins.count = 0;
-    uint64_t bytes = heap->settings.archive_bytes + heap->settings.boot_bytes;
-    if (bytes)
+    if (heap->regions.census.counts[HS_G1_ARCHIVE])
         hs_assume(heap->world,
-                  "G1 starts with %s of the JVM's own objects, counted as waste; "
-                  "archive=off:startup=0 leaves them out.",
-                  hs_size_label(bytes).text);
+                  "G1 of JDK %u pins two regions for the JDK's archived objects, "
+                  "counted as waste; archive=off frees them.",
+                  heap->settings.jvm.jdk);
 }
 
 // A recording tells what was there at its start before its clock runs. A dump has no such order.
