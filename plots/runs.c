@@ -18,13 +18,13 @@ typedef struct {
     hs_plot_unit size;
 } axes;
 
-static double x_of(const axes *scale, const hs_moment *moment) {
+static double x_of(const axes *scale, const hs_usage_point *moment) {
     double seconds = isnan(moment->seconds) ? 0 : moment->seconds;
     return (scale->is_time ? seconds : (double)moment->allocated_bytes) / scale->unit;
 }
 
-static axes set_axes(hs_plot *plot, const hs_run *runs, const hs_moments *moments, size_t count,
-                     bool may_use_time) {
+static axes set_axes(hs_plot *plot, const hs_run *runs, const hs_usage_points *moments,
+                     size_t count, bool may_use_time) {
     double seconds = 0, allocated_bytes = 1, heap_bytes = 1;
     for (size_t i = 0; i < count; i++) {
         heap_bytes = fmax(heap_bytes, (double)runs[i].heap_bytes);
@@ -48,7 +48,7 @@ static axes set_axes(hs_plot *plot, const hs_run *runs, const hs_moments *moment
 }
 
 // The columns are named in runs.gp.
-static void add_moment(hs_plot *plot, const axes *scale, const hs_moment *moment) {
+static void add_moment(hs_plot *plot, const axes *scale, const hs_usage_point *moment) {
     const uint64_t sizes[] = {moment->live_bytes,         moment->used_bytes,
                               moment->committed_bytes,    moment->free_bytes,
                               moment->largest_free_bytes, moment->waste_bytes};
@@ -68,7 +68,7 @@ static void add_moment(hs_plot *plot, const axes *scale, const hs_moment *moment
 }
 
 // The mean over collections that left survivors.
-static bool add_ages(hs_plot *plot, size_t panel, const hs_moments *moments) {
+static bool add_ages(hs_plot *plot, size_t panel, const hs_usage_points *moments) {
     double sums[HS_AGES] = {0}, total = 0;
     for (size_t i = 0; i < moments->count; i++)
         for (size_t age = 0; moments->items[i].collections && age < HS_AGES; age++) {
@@ -94,19 +94,19 @@ static void add_caption(hs_plot *plot, size_t panel, const hs_run *run) {
     hs_array_free(&caption);
 }
 
-static bool add_panel(hs_plot *plot, size_t panel, const hs_run *run, const hs_moments *moments,
-                      const axes *scale) {
+static bool add_panel(hs_plot *plot, size_t panel, const hs_run *run,
+                      const hs_usage_points *moments, const axes *scale) {
     add_caption(plot, panel, run);
     double oom_x = NAN;
     hs_plot_start_data(plot, hs_plot_name("run%zu", panel).text);
     for (size_t i = 0; i < moments->count; i++) {
-        const hs_moment *moment = &moments->items[i];
+        const hs_usage_point *moment = &moments->items[i];
         add_moment(plot, scale, moment);
         if (run->oom_cause && (moment->allocated_bytes <= run->oom_allocated_bytes))
             oom_x = x_of(scale, moment);
     }
     if (!moments->count)
-        add_moment(plot, scale, &(hs_moment){0});
+        add_moment(plot, scale, &(hs_usage_point){0});
     hs_plot_set_number(plot, hs_plot_name("oom_x[%zu]", panel).text, oom_x);
     hs_plot_set_number(plot, hs_plot_name("limit[%zu]", panel).text,
                        (double)run->heap_bytes / scale->size.bytes);
@@ -133,9 +133,9 @@ hs_plot *hs_plot_runs(const hs_run *runs, size_t count, hs_run_view view, const 
         hs_plot_declare_array(plot, arrays[i], count);
     hs_plot_declare_array(plot, "space", count * HS_MAX_SPACES);
 
-    hs_moments *moments = hs_alloc(count, sizeof *moments);
+    hs_usage_points *moments = hs_alloc(count, sizeof *moments);
     for (size_t i = 0; i < count; i++)
-        moments[i] = hs_usage_history_moments(runs[i].usage);
+        moments[i] = hs_usage_history_points(runs[i].usage);
     axes scale = set_axes(plot, runs, moments, count, view != HS_VIEW_ADDRESSES);
     bool has_ages = false;
     for (size_t i = 0; i < count; i++) {

@@ -13,13 +13,6 @@ extern const command record_command, replay_command, compare_command, minheap_co
     sweep_command, report_command, frag_command, explain_command, gclog_command, info_command,
     convert_command, generate_command, merge_command, diff_command, policies_command, check_command;
 
-#pragma weak report_command
-#pragma weak info_command
-#pragma weak convert_command
-#pragma weak merge_command
-#pragma weak diff_command
-#pragma weak check_command
-
 static const command *const COMMANDS[] = {
     &record_command, &replay_command, &compare_command,  &minheap_command,
     &sweep_command,  &report_command, &frag_command,     &explain_command,
@@ -33,16 +26,13 @@ static void print_usage(FILE *file) {
         "Usage: heapsim COMMAND [ARGUMENTS]\n\n",
         file);
     for (size_t i = 0; i < HS_LENGTH(COMMANDS); i++)
-        if (COMMANDS[i])
-            fprintf(file, "  %-10s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
+        fprintf(file, "  %-10s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
     fputs("\n'heapsim COMMAND --help' gives a command's options and an example.\n", file);
 }
 
 static const command *command_named(const char *name) {
     suggestion guess = {.typed = name};
     for (size_t i = 0; i < HS_LENGTH(COMMANDS); i++) {
-        if (!COMMANDS[i])
-            continue;
         if (strcmp(COMMANDS[i]->name, name) == 0)
             return COMMANDS[i];
         suggestion_offer(&guess, COMMANDS[i]->name);

@@ -11,13 +11,13 @@ typedef enum { FIRST, LEAST_USED, MOST_USED, MOST_LIVE, MOST_FRAGMENTED, LAST, K
 // The moments that stand for one stretch of allocation.
 struct hs_stretch {
     uint64_t index;
-    hs_moment moments[KEPT_COUNT];
+    hs_usage_point moments[KEPT_COUNT];
     unsigned collections;
 };
 
 static void absorb(struct hs_stretch *stretch, const struct hs_stretch *later) {
-    hs_moment *mine = stretch->moments;
-    const hs_moment *theirs = later->moments;
+    hs_usage_point *mine = stretch->moments;
+    const hs_usage_point *theirs = later->moments;
     if (theirs[LEAST_USED].used_bytes < mine[LEAST_USED].used_bytes)
         mine[LEAST_USED] = theirs[LEAST_USED];
     if (theirs[MOST_USED].used_bytes > mine[MOST_USED].used_bytes)
@@ -44,7 +44,7 @@ static void double_stretches(hs_usage_history *history) {
     history->stretch_bytes *= 2;
 }
 
-static void add_moment(hs_usage_history *history, hs_moment moment) {
+static void add_moment(hs_usage_history *history, hs_usage_point moment) {
     moment.order = history->latest.order + 1;
     history->latest = moment;
     history->stretch_bytes = hs_max(history->stretch_bytes, 1);
@@ -60,17 +60,17 @@ static void add_moment(hs_usage_history *history, hs_moment moment) {
         hs_array_push(&history->stretches, alone);
 }
 
-static hs_moment moment_now(hs_usage_history *history, const hs_world *world) {
+static hs_usage_point moment_now(hs_usage_history *history, const hs_world *world) {
     hs_snapshot now = hs_world_snapshot(world);
     hs_space_usage total = hs_usage_total(&now.usage);
-    hs_moment moment = {.allocated_bytes = now.allocated_bytes,
-                        .seconds = now.seconds,
-                        .live_bytes = now.live_bytes,
-                        .used_bytes = now.usage.used_bytes,
-                        .committed_bytes = now.usage.committed_bytes,
-                        .free_bytes = total.free_bytes,
-                        .waste_bytes = total.waste_bytes,
-                        .fragmentation = hs_usage_fragmentation(&now.usage)};
+    hs_usage_point moment = {.allocated_bytes = now.allocated_bytes,
+                             .seconds = now.seconds,
+                             .live_bytes = now.live_bytes,
+                             .used_bytes = now.usage.used_bytes,
+                             .committed_bytes = now.usage.committed_bytes,
+                             .free_bytes = total.free_bytes,
+                             .waste_bytes = total.waste_bytes,
+                             .fragmentation = hs_usage_fragmentation(&now.usage)};
     memcpy(moment.bytes_by_age, now.usage.bytes_by_age, sizeof moment.bytes_by_age);
     history->space_count = (uint32_t)hs_max(history->space_count, now.usage.space_count);
     for (size_t i = 0; i < now.usage.space_count; i++) {
@@ -87,7 +87,7 @@ void hs_usage_history_sample(hs_usage_history *history, const hs_world *world) {
 
 void hs_usage_history_collection(hs_usage_history *history, const hs_world *world,
                                  const hs_collection *collection) {
-    hs_moment after = moment_now(history, world), before = history->latest;
+    hs_usage_point after = moment_now(history, world), before = history->latest;
     before.allocated_bytes = after.allocated_bytes;
     before.seconds = after.seconds;
     before.live_bytes = after.live_bytes;
@@ -99,10 +99,10 @@ void hs_usage_history_collection(hs_usage_history *history, const hs_world *worl
 }
 
 static int earlier_first(const void *a, const void *b) {
-    return hs_order(((const hs_moment *)a)->order, ((const hs_moment *)b)->order);
+    return hs_order(((const hs_usage_point *)a)->order, ((const hs_usage_point *)b)->order);
 }
 
-static void add_stretch(hs_moments *moments, struct hs_stretch stretch) {
+static void add_stretch(hs_usage_points *moments, struct hs_stretch stretch) {
     unsigned unshown = stretch.collections;
     qsort(stretch.moments, KEPT_COUNT, sizeof *stretch.moments, earlier_first);
     for (size_t i = 0; i < KEPT_COUNT; i++) {
@@ -113,8 +113,8 @@ static void add_stretch(hs_moments *moments, struct hs_stretch stretch) {
     hs_array_last(moments)->collections |= unshown;
 }
 
-static void spread_time(hs_moments *moments) {
-    hs_moment *all = moments->items;
+static void spread_time(hs_usage_points *moments) {
+    hs_usage_point *all = moments->items;
     size_t start = 0;
     while (start < moments->count && isnan(all[start].seconds))
         start++;
@@ -131,8 +131,8 @@ static void spread_time(hs_moments *moments) {
     }
 }
 
-hs_moments hs_usage_history_moments(const hs_usage_history *history) {
-    hs_moments moments = {0};
+hs_usage_points hs_usage_history_points(const hs_usage_history *history) {
+    hs_usage_points moments = {0};
     for (size_t i = 0; i < history->stretches.count; i++)
         add_stretch(&moments, history->stretches.items[i]);
     spread_time(&moments);

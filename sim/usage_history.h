@@ -14,15 +14,15 @@ typedef struct {
     uint64_t space_bytes[HS_MAX_SPACES];
     uint64_t bytes_by_age[HS_AGES];
     unsigned collections; // A bit for each hs_collection_kind seen at or near this moment.
-} hs_moment;
+} hs_usage_point;
 
-typedef HS_ARRAY(hs_moment) hs_moments;
+typedef HS_ARRAY(hs_usage_point) hs_usage_points;
 
 // A zeroed one is empty.
 typedef struct {
     HS_ARRAY(struct hs_stretch) stretches;
     uint64_t stretch_bytes; // The allocation that each covers.
-    hs_moment latest;
+    hs_usage_point latest;
     uint32_t space_count;
     const char *space_names[HS_MAX_SPACES];
 } hs_usage_history;
@@ -33,5 +33,5 @@ void hs_usage_history_collection(hs_usage_history *history, const hs_world *worl
                                  const hs_collection *collection);
 
 // In order. Between two readings of the clock, time runs with allocation. Free with hs_array_free.
-hs_moments hs_usage_history_moments(const hs_usage_history *history);
+hs_usage_points hs_usage_history_points(const hs_usage_history *history);
 void hs_usage_history_free(hs_usage_history *history);

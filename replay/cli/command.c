@@ -134,6 +134,13 @@ arguments arguments_parse(const command *chosen, int count, char **words) {
     return given;
 }
 
+arguments arguments_with_operands(const arguments *given, size_t first, size_t count) {
+    arguments some = *given;
+    some.operands += first;
+    some.operand_count = count;
+    return some;
+}
+
 const char *option_text(const arguments *given, const char *name) {
     for (size_t i = given->options.count; i-- > 0;)
         if (strcmp(given->options.items[i].name, name) == 0)

@@ -46,6 +46,9 @@ struct command {
 // Handles --help, and exits on bad usage.
 arguments arguments_parse(const command *chosen, int count, char **words);
 
+// The same options with some of the operands.
+arguments arguments_with_operands(const arguments *given, size_t first, size_t count);
+
 // The last value given, or NULL.
 const char *option_text(const arguments *given, const char *name);
 bool option_is_given(const arguments *given, const char *name);

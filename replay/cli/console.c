@@ -7,8 +7,14 @@
 #include "replay/cli/command.h"
 #include "sim/base/units.h"
 
-enum { LINE_COLUMNS = 100, PROGRESS_DELAY_MILLISECONDS = 500, PROGRESS_PERIOD_MILLISECONDS = 100 };
+enum {
+    LINE_COLUMNS = 100,
+    LABEL_COLUMNS = 12,
+    PROGRESS_DELAY_MILLISECONDS = 500,
+    PROGRESS_PERIOD_MILLISECONDS = 100
+};
 
+static hs_page *page;
 static bool is_progress_shown;
 static int64_t next_progress_milliseconds;
 
@@ -27,11 +33,35 @@ static void print_line(FILE *file, const char *format, va_list values) {
     hs_array_free(&line);
 }
 
+void console_write_to(hs_page *destination) {
+    page = destination;
+}
+
+hs_page *console_page(void) {
+    return page;
+}
+
 void say(const char *format, ...) {
     va_list values;
     va_start(values, format);
-    print_line(stdout, format, values);
+    hs_text line = {0};
+    if (page)
+        line = legible_text(format, values);
+    else
+        print_line(stdout, format, values);
     va_end(values);
+    if (line.count)
+        hs_page_paragraph(page, "line", line.items);
+    hs_array_free(&line);
+}
+
+void say_heading(const char *heading) {
+    if (page) {
+        hs_page_heading(page, 3, heading);
+        return;
+    }
+    say_blank_line();
+    say("%s", heading);
 }
 
 void say_blank_line(void) {
@@ -45,16 +75,11 @@ size_t display_width(const char *text, size_t length) {
     return width;
 }
 
-void say_wrapped(const char *lead, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    hs_text paragraph = legible_text(format, values), legible_lead = {0};
-    va_end(values);
-    hs_text_add_legible(&legible_lead, lead);
-    size_t indent = display_width(legible_lead.items, legible_lead.count), column = indent;
+static void print_wrapped(const char *lead, const char *paragraph) {
+    size_t indent = display_width(lead, strlen(lead)), column = indent;
     progress_clear();
-    fputs(hs_text_string(&legible_lead), stdout);
-    for (const char *word = hs_text_string(&paragraph); *word; word += strspn(word, " ")) {
+    fputs(lead, stdout);
+    for (const char *word = paragraph; *word; word += strspn(word, " ")) {
         size_t length = strcspn(word, " "), width = display_width(word, length);
         if (column > indent && column + 1 + width > LINE_COLUMNS) {
             printf("\n%*s", (int)indent, "");
@@ -65,15 +90,41 @@ void say_wrapped(const char *lead, const char *format, ...) {
         word += length;
     }
     putchar('\n');
+}
+
+void say_wrapped(const char *lead, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    hs_text paragraph = legible_text(format, values), legible_lead = {0};
+    va_end(values);
+    hs_text_add_legible(&legible_lead, lead);
+    const char *label = lead + strspn(lead, " ");
+    if (!page)
+        print_wrapped(hs_text_string(&legible_lead), hs_text_string(&paragraph));
+    else if (*lead)
+        hs_page_entry(page, *label == '-' ? "•" : label, hs_text_string(&paragraph));
+    else
+        hs_page_paragraph(page, "", hs_text_string(&paragraph));
     hs_array_free(&paragraph);
     hs_array_free(&legible_lead);
+}
+
+void say_field(const char *label, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    hs_text value = {0}, lead = {0};
+    hs_text_vprintf(&value, format, values);
+    va_end(values);
+    hs_text_printf(&lead, "%-*s ", LABEL_COLUMNS, label);
+    say_wrapped(lead.items, "%s", hs_text_string(&value));
+    hs_array_free(&value);
+    hs_array_free(&lead);
 }
 
 void say_notes(const char *heading, const hs_notes *notes) {
     if (!notes->count)
         return;
-    say_blank_line();
-    say("%s", heading);
+    say_heading(heading);
     for (size_t i = 0; i < notes->count; i++)
         say_wrapped("  - ", "%s", notes->items[i]);
 }

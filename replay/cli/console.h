@@ -1,12 +1,19 @@
 // Talking to the user. All of these make text from users' files legible before it is shown.
 #pragma once
 
-#include "sim/base/text.h"
+#include "plots/page.h"
 #include "traces/input.h"
+
+// Until it is called with NULL, what would go to standard output goes into the page.
+void console_write_to(hs_page *destination);
+hs_page *console_page(void);
 
 // One line on standard output.
 void say(const char *format, ...) HS_PRINTF(1, 2);
 void say_blank_line(void);
+void say_heading(const char *heading);
+// A label, and its value in a column beside it.
+void say_field(const char *label, const char *format, ...) HS_PRINTF(2, 3);
 // A paragraph on standard output, wrapped at spaces. Its first line starts with `lead`, and the
 // others line up under the end of it.
 void say_wrapped(const char *lead, const char *format, ...) HS_PRINTF(2, 3);

@@ -1,6 +1,8 @@
 #include "replay/cli/inputs.h"
 
 #include "policies/dump_rules.h"
+#include <sys/stat.h>
+
 #include "replay/cli/console.h"
 
 const option_spec input_options[] = {
@@ -49,4 +51,9 @@ hs_files input_dump_files(const arguments *given, const hs_files *workload,
     files.options.format = NULL;
     input_format(&files);
     return files;
+}
+
+bool is_regular_file(const char *path) {
+    struct stat status;
+    return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }

@@ -13,3 +13,6 @@ const hs_format *input_format(hs_files *files);
 // The dump at `*path`, on which the workload runs. Exits as input_format does.
 hs_files input_dump_files(const arguments *given, const hs_files *workload,
                           const char *const *path);
+
+// Else it may be a pipe, which can be read only once.
+bool is_regular_file(const char *path);

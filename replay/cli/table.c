@@ -26,6 +26,12 @@ void table_add(table *rows, const char *format, ...) {
 }
 
 void table_print(table *rows) {
+    if (console_page()) {
+        hs_page_table(console_page(), rows->headings, rows->column_count, rows->cells.items,
+                      rows->cells.count);
+        table_free(rows);
+        return;
+    }
     size_t *widths = hs_alloc(rows->column_count, sizeof *widths);
     for (size_t i = 0; i < rows->cells.count; i++) {
         const char *cell = rows->cells.items[i];

@@ -49,9 +49,7 @@ static void count_types(study *subject, size_t side, type_changes *types) {
 
 static json_t *study_side(const arguments *given, size_t side, const model_choice *models,
                           type_changes *types) {
-    arguments one = *given;
-    one.operands += side;
-    one.operand_count = 1;
+    arguments one = arguments_with_operands(given, side, 1);
     study subject;
     study_open(&subject, &one, true);
     json_t *document = study_minheap(&subject, models);

@@ -32,17 +32,18 @@ static void say_heap(const char *moment, const json_t *heap) {
 }
 
 static void say_figures(const json_t *result) {
-    say("Peak live    %s", size_at(result, "peak_live_bytes").text);
-    say("Collections  %s young, %s full", count_at(result, "collections.young").text,
-        count_at(result, "collections.full").text);
+    say_field("Peak live", "%s", size_at(result, "peak_live_bytes").text);
+    say_field("Collections", "%s young, %s full", count_at(result, "collections.young").text,
+              count_at(result, "collections.full").text);
     if (!json_is_object(json_find(result, "at_peak")))
         return;
-    say("GC work      %s marked, %s copied, %s swept", size_at(result, "gc.marked_bytes").text,
-        size_at(result, "gc.copied_bytes").text, size_at(result, "gc.swept_bytes").text);
+    say_field("GC work", "%s marked, %s copied, %s swept", size_at(result, "gc.marked_bytes").text,
+              size_at(result, "gc.copied_bytes").text, size_at(result, "gc.swept_bytes").text);
     if (json_real_at(result, "gc.seconds") > 0)
-        say("GC time      an estimated %s, with %s in pauses and the longest %s",
-            duration_at(result, "gc.seconds").text, duration_at(result, "gc.pause_seconds").text,
-            duration_at(result, "gc.longest_pause_seconds").text);
+        say_field("GC time", "an estimated %s, with %s in pauses and the longest %s",
+                  duration_at(result, "gc.seconds").text,
+                  duration_at(result, "gc.pause_seconds").text,
+                  duration_at(result, "gc.longest_pause_seconds").text);
 }
 
 static void print_detail(const json_t *document) {

@@ -160,7 +160,7 @@ static json_t *json_largest_requests(const dump_findings *findings) {
 }
 
 static json_t *json_request(const dump_findings *findings) {
-    const hs_verdict *verdict = &findings->verdict;
+    const hs_fit_verdict *verdict = &findings->verdict;
     if (!verdict->request_bytes)
         return json_null();
     bool fits = verdict->fits[HS_MOMENT_COLLECTED], is_judged = dump_verdict_is_sure(findings);

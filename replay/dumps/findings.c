@@ -123,7 +123,7 @@ bool dump_verdict_is_sure(const dump_findings *findings) {
 }
 
 static void explain_cause(const dump_findings *findings, hs_text *answer) {
-    const hs_verdict *verdict = &findings->verdict;
+    const hs_fit_verdict *verdict = &findings->verdict;
     const hs_obstacle *obstacle = &verdict->obstacle;
     if (verdict->cause == HS_CAUSE_FULL)
         hs_text_printf(answer, " The heap is full: %s are live under a limit of %s.",
@@ -142,7 +142,7 @@ static void explain_cause(const dump_findings *findings, hs_text *answer) {
 }
 
 void dump_explain_verdict(const dump_findings *findings, hs_text *answer) {
-    const hs_verdict *verdict = &findings->verdict;
+    const hs_fit_verdict *verdict = &findings->verdict;
     hs_text_printf(answer, "An object of %s ", hs_size_label(verdict->request_bytes).text);
     if (!dump_verdict_is_sure(findings) && !findings->dumps.graph.shows_holes) {
         hs_text_printf(answer, "cannot be judged, since this dump does not show its holes.");

@@ -26,7 +26,7 @@ typedef struct {
     HS_ARRAY(hs_space_census) spaces;
     hs_space_census total; // Of the spaces that count against the limit.
     hs_outlook outlook;
-    hs_verdict verdict; // If there is a request.
+    hs_fit_verdict verdict; // If there is a request.
     hs_pin_classes pins;
     hs_notes assumptions;
 } dump_findings;

@@ -15,11 +15,6 @@ static double percent(uint64_t part, uint64_t whole) {
     return whole ? 100 * (double)part / (double)whole : 0;
 }
 
-static void say_heading(const char *heading) {
-    say_blank_line();
-    say("%s", heading);
-}
-
 static void say_runtime(const hs_graph *graph) {
     hs_runtime runtime = graph->origin.runtime;
     bool is_android = runtime == HS_RUNTIME_DALVIK || runtime == HS_RUNTIME_ART;
@@ -61,13 +56,13 @@ static void say_origin(const dump_findings *findings) {
         say("%-13s%s, --dump %" PRIu64 " of 0 to %" PRIu64, "Input", findings->input,
             graph->dump_index, graph->dump_count - 1);
     else
-        say("%-13s%s", "Input", findings->input);
+        say_field("Input", "%s", findings->input);
     say_wrapped("Format       ", "%s: %s", findings->format->name, findings->format->summary);
     time_t seconds = (time_t)(graph->milliseconds / 1000);
     struct tm time;
     char date[64];
     if (seconds && gmtime_r(&seconds, &time) && strftime(date, sizeof date, "%F %T", &time))
-        say("%-13s%s", "Taken", date);
+        say_field("Taken", "%s", date);
     say_runtime(graph);
     say_layout(graph);
 }
@@ -155,7 +150,7 @@ void dump_info_print_text(const dump_findings *findings) {
                 hs_count_label(records->classes).text, hs_count_label(records->instances).text,
                 hs_count_label(records->object_arrays).text,
                 hs_count_label(records->primitive_arrays).text);
-    say("%-13s%s in %s objects", "Holds", hs_size_label(bytes).text, hs_count_label(objects).text);
+    say_field("Holds", "%s in %s objects", hs_size_label(bytes).text, hs_count_label(objects).text);
     print_growth(findings);
     print_classes(findings);
     say_blank_line();

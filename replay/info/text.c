@@ -16,24 +16,24 @@ static double percent(uint64_t part, uint64_t whole) {
 }
 
 static void say_amount(const char *lead, hs_amount amount, const char *rest) {
-    say("%-13s%s in %s object%s%s", lead, hs_size_label(amount.bytes).text,
-        hs_count_label(amount.objects).text, amount.objects == 1 ? "" : "s", rest);
+    say_field(lead, "%s in %s object%s%s", hs_size_label(amount.bytes).text,
+              hs_count_label(amount.objects).text, amount.objects == 1 ? "" : "s", rest);
 }
 
 static void say_count(const char *lead, uint64_t count) {
     if (count)
-        say("%-13s%s", lead, hs_count_label(count).text);
+        say_field(lead, "%s", hs_count_label(count).text);
 }
 
 static void say_origin(const stream_info *info) {
     const hs_origin *origin = &info->stream->origin;
-    say("%-13s%s", "Input", info->input);
+    say_field("Input", "%s", info->input);
     say_wrapped("Format       ", "%s: %s", info->format->name, info->format->summary);
-    say("%-13s%s", "Basis", hs_basis_names[origin->basis]);
+    say_field("Basis", "%s", hs_basis_names[origin->basis]);
     if (origin->runtime && origin->version)
         say("%-13s%s %" PRIu32, "Runtime", hs_runtime_names[origin->runtime], origin->version);
     else if (origin->runtime)
-        say("%-13s%s", "Runtime", hs_runtime_names[origin->runtime]);
+        say_field("Runtime", "%s", hs_runtime_names[origin->runtime]);
     if (origin->layout.header_bytes)
         say("%-13s%" PRIu32 "-byte headers, %" PRIu32 "-byte references", "Layout",
             origin->layout.header_bytes, origin->layout.reference_bytes);
@@ -57,10 +57,10 @@ static void say_totals(const hs_statistics *statistics) {
     say_amount("Allocated", statistics->allocated, hs_text_string(&rate));
     say_amount("Peak live", statistics->at_peak, hs_text_string(&when));
     say_amount("Live at end", statistics->at_end, "");
-    say("%-13s%s", "Deaths", hs_count_label(statistics->deaths).text);
+    say_field("Deaths", "%s", hs_count_label(statistics->deaths).text);
     say_count("Became soft", statistics->softened_objects);
     if (statistics->seconds > 0)
-        say("%-13s%s", "Duration", hs_duration_label(statistics->seconds).text);
+        say_field("Duration", "%s", hs_duration_label(statistics->seconds).text);
     say_count("Threads", statistics->threads.count);
     say_count("Checkpoints", statistics->checkpoints);
     say_count("System.gc()", statistics->explicit_collections);
@@ -83,8 +83,10 @@ static void print_ranking(const stream_info *info, const char *heading,
         table_add(&rows, "%s", hs_count_label(amount.objects).text);
         table_add(&rows, "%s", *total->name ? total->name : "(unnamed)");
     }
-    say_blank_line();
-    say("%s, by %s", is_at_peak ? "Live at the peak" : "Allocated", heading);
+    hs_text title = {0};
+    hs_text_printf(&title, "%s, by %s", is_at_peak ? "Live at the peak" : "Allocated", heading);
+    say_heading(title.items);
+    hs_array_free(&title);
     table_print(&rows);
 }
 
@@ -125,8 +127,7 @@ static void print_sizes(const hs_statistics *statistics) {
         table_add(&rows, "%s", hs_size_label(hs_bin_start(bin + BINS_PER_ROW)).text);
         add_shares(&rows, amount, statistics->allocated);
     }
-    say_blank_line();
-    say("Object sizes");
+    say_heading("Object sizes");
     table_print(&rows);
 }
 
@@ -146,8 +147,7 @@ static void print_lifetimes(const stream_info *info) {
         table_add(&rows, "%.2f%%", 100 * survival.objects);
         table_add(&rows, "%.2f%%", 100 * survival.bytes);
     }
-    say_blank_line();
-    say("Lifetimes, where age is the bytes allocated since an object's birth");
+    say_heading("Lifetimes, where age is the bytes allocated since an object's birth");
     table_print(&rows);
     if (info->stream->origin.deaths_at_checkpoints && statistics->checkpoints)
         say_wrapped("",

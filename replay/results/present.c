@@ -56,3 +56,33 @@ void say_what_fills_heap(const json_t *oom) {
     say_shares(oom, "types", TYPE_HEADINGS);
     say_shares(oom, "sites", SITE_HEADINGS);
 }
+
+static void say_flags(const json_t *results) {
+    static const char *const headings[] = {"policy", "for the comfortable size", NULL};
+    table rows = table_start(headings);
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        const json_t *result = json_array_get(results, i);
+        if (!*json_text_at(result, "flags"))
+            continue;
+        table_add(&rows, "%s", json_text_at(result, "label"));
+        table_add(&rows, "%s", json_text_at(result, "flags"));
+    }
+    say_table(rows);
+}
+
+void say_minima(const json_t *document) {
+    const json_t *results = json_find(document, "results");
+    table rows = minimum_table(results);
+    table_print(&rows);
+    say_flags(results);
+    hs_notes sentences = {0};
+    for (size_t i = 0; i < json_array_size(results); i++)
+        tell_minimum(json_array_get(results, i), &sentences);
+    double seconds = json_real_at(document, "seconds");
+    hs_notes_add(&sentences, "To survive is to last through %s allocations%s%s. %s",
+                 hs_count_label(json_count_at(document, "allocations")).text,
+                 seconds > 0 ? " in " : "", seconds > 0 ? hs_duration_label(seconds).text : "",
+                 COMFORT_RULE);
+    tell_range(document, &sentences);
+    say_paragraphs(&sentences);
+}

@@ -18,3 +18,4 @@ int exit_status_of(const arguments *given, const json_t *document);
 // Parts of the text.
 void say_paragraphs(hs_notes *sentences); // Releases them.
 void say_what_fills_heap(const json_t *oom);
+void say_minima(const json_t *document);

@@ -167,8 +167,8 @@ static uint64_t least_heap_bytes(const hs_outlook *outlook, uint64_t request_byt
     return met * HS_MIB;
 }
 
-hs_verdict hs_outlook_verdict(const hs_outlook *outlook, uint64_t request_bytes) {
-    hs_verdict verdict = {.request_bytes = request_bytes, .least_heap_bytes = HS_UNKNOWN};
+hs_fit_verdict hs_outlook_verdict(const hs_outlook *outlook, uint64_t request_bytes) {
+    hs_fit_verdict verdict = {.request_bytes = request_bytes, .least_heap_bytes = HS_UNKNOWN};
     for (hs_moment moment = 0; moment < HS_MOMENT_COUNT; moment++) {
         hs_demand demand = demand_at(outlook, moment, request_bytes);
         verdict.fits[moment] = is_met(&demand) || (moment && verdict.fits[moment - 1]);

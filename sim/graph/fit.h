@@ -33,9 +33,9 @@ typedef struct {
     hs_obstacle obstacle;      // After a collection.
     hs_cause cause;            // If it does not fit then.
     uint64_t least_heap_bytes; // The limit under which it would, if it does not; or HS_UNKNOWN.
-} hs_verdict;
+} hs_fit_verdict;
 
-hs_verdict hs_outlook_verdict(const hs_outlook *outlook, uint64_t request_bytes);
+hs_fit_verdict hs_outlook_verdict(const hs_outlook *outlook, uint64_t request_bytes);
 
 // For a runtime's `offer`.
 hs_room hs_demand_total(const hs_demand *demand);

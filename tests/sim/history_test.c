@@ -44,11 +44,11 @@ static void churn_with_one_spike(script *self) {
 static void thinning_keeps_the_one_peak_and_time_runs_on(void **state) {
     (void)state;
     watch(churn_with_one_spike, &hs_hotspot_serial, 4 * HS_MIB);
-    hs_moments moments = hs_usage_history_moments(&usage);
+    hs_usage_points moments = hs_usage_history_points(&usage);
     assert_true(usage.latest.order > 2 * moments.count);
     uint64_t kept_bytes = 0;
     for (size_t i = 1; i < moments.count; i++) {
-        const hs_moment *moment = &moments.items[i];
+        const hs_usage_point *moment = &moments.items[i];
         kept_bytes = hs_max(kept_bytes, moment->used_bytes);
         assert_true(moment->seconds >= moment[-1].seconds);
         if (moment->seconds < 0.1) // An object a microsecond.

@@ -1,0 +1,22 @@
+// One self-contained HTML page. All text given here stays text.
+#pragma once
+
+#include "plots/plot.h"
+
+// A zeroed page is empty. Release it with hs_array_free(&page.html).
+typedef struct {
+    hs_text html;
+} hs_page;
+
+void hs_page_start(hs_page *page, const char *title);
+void hs_page_finish(hs_page *page);
+
+void hs_page_heading(hs_page *page, unsigned level, const char *text);
+// `style` names a class of plots/scripts/page.css.
+void hs_page_paragraph(hs_page *page, const char *style, const char *text);
+// Text that hangs beside a label or a bullet.
+void hs_page_entry(hs_page *page, const char *label, const char *text);
+// The first row is the headings. A column whose name starts with '>' is aligned right.
+void hs_page_table(hs_page *page, const char *const *columns, size_t column_count,
+                   char *const *cells, size_t cell_count);
+bool hs_page_figure(hs_page *page, const hs_plot *plot, const char *caption, hs_error *error);

@@ -1,0 +1,161 @@
+// Each kind of input in one order: the verdict, the policies, the plots, what is in the heap, and
+// the assumptions. The details are the commands' own text, which the console turns into HTML.
+#include "replay/report/sections.h"
+
+#include "plots/statistics.h"
+#include "replay/cli/console.h"
+#include "replay/dumps/views.h"
+#include "replay/info/views.h"
+#include "replay/logs/analysis.h"
+#include "replay/logs/explanation.h"
+#include "replay/report/what_if.h"
+
+enum { TOP_COUNT = 10 };
+
+static void add_verdict(hs_page *page, const char *style, hs_text *text) {
+    if (text->count)
+        hs_page_paragraph(page, style, text->items);
+    hs_array_free(text);
+}
+
+static void add_what_if(study *subject, const hs_origin *origin, what_if *answers, hs_page *page) {
+    *answers = what_if_run(subject, origin);
+    what_if_add_verdict(answers, page);
+    what_if_add_policies(answers, page);
+    what_if_add_plots(answers, page);
+}
+
+static void finish_what_if(what_if *answers, hs_page *page) {
+    what_if_add_assumptions(answers, page);
+    what_if_free(answers);
+}
+
+static void report_on_stream(study *subject, hs_page *page) {
+    hs_stream stream = {0};
+    hs_statistics statistics = {0};
+    hs_error error;
+    if (!hs_statistics_read(study_source(subject), &stream, &statistics, &error))
+        exit_failure(&error);
+    what_if answers;
+    add_what_if(subject, &stream.origin, &answers, page);
+    const char *input = subject->given->operands[0];
+    hs_page_heading(page, 2, "What fills the heap");
+    add_figure(page, hs_plot_statistics(&statistics, input),
+               "Who allocates, what is live at the peak, and how long objects live.");
+    info_print_text(&(stream_info){input, subject->format, &stream, &statistics, TOP_COUNT});
+    finish_what_if(&answers, page);
+    hs_statistics_free(&statistics);
+    hs_stream_free(&stream);
+}
+
+static void describe_dump(const dump_findings *findings, hs_text *text) {
+    const hs_space_census *total = &findings->total;
+    hs_text_printf(text, "The dump holds %s of live objects",
+                   hs_size_label(total->live_bytes).text);
+    if (findings->dumps.graph.is_traced)
+        hs_text_printf(text, " and %s of garbage", hs_size_label(total->garbage_bytes).text);
+    if (!findings->dumps.graph.shows_holes)
+        hs_text_printf(text, ". It cannot show the heap's holes.");
+    else if (!total->holes)
+        hs_text_printf(text, ", with no holes between them.");
+    else
+        hs_text_printf(
+            text,
+            ". Between them lie %s in %s holes, the largest of %s. Compaction would win back %s.",
+            hs_size_label(total->hole_bytes).text, hs_count_label(total->holes).text,
+            hs_size_label(total->largest_hole_bytes).text,
+            hs_size_label(dump_compaction_bytes(findings)).text);
+}
+
+static void report_on_dump(study *subject, hs_page *page) {
+    dump_question question = {.depth = HS_DEPTH_TRACED,
+                              .heap_bytes = option_size(subject->given, "heap", 0),
+                              .request_bytes = option_size(subject->given, "request", 0),
+                              .top_count = TOP_COUNT};
+    dump_findings *findings = dump_examine(&subject->files, question);
+    hs_text text = {0};
+    if (question.request_bytes)
+        dump_explain_verdict(findings, &text);
+    add_verdict(page, "verdict", &text);
+    describe_dump(findings, &text);
+    add_verdict(page, "verdict", &text);
+    hs_origin origin = findings->dumps.graph.origin;
+    origin.basis = findings->dumps.series.dumps.count ? HS_BASIS_INFERRED : HS_BASIS_SNAPSHOT;
+    what_if answers;
+    add_what_if(subject, &origin, &answers, page);
+    add_figure(page, dump_heap_map(findings), "The real heap, as it was dumped.");
+    hs_page_heading(page, 2, "What fills the heap");
+    dump_frag_print_text(findings);
+    finish_what_if(&answers, page);
+    dump_findings_free(findings);
+}
+
+static void add_failures(const char *path, uint64_t limit_bytes, hs_page *page) {
+    explanation found = explain_file(path, limit_bytes);
+    if (found.failures.count) {
+        hs_page_paragraph(page, "failure", "The heap ran out, or a request was refused.");
+        explanation_print_text(&found);
+    }
+    explanation_free(&found);
+}
+
+static hs_flow stop_at_once(void *origin, hs_stream *stream, hs_error *error) {
+    (void)error;
+    *(hs_origin *)origin = stream->origin;
+    return HS_FLOW_ENOUGH;
+}
+
+// A log may hold too little to replay. The report then says why, and goes on without.
+static bool can_replay(study *subject, hs_origin *origin, hs_page *page) {
+    hs_stream stream = {0};
+    hs_error error;
+    hs_source source = study_source(subject);
+    bool is_stream =
+        source.read(source.context, &stream, (hs_sink){stop_at_once, NULL, origin}, &error);
+    if (!is_stream)
+        hs_page_paragraph(page, "warning", error.message);
+    hs_stream_free(&stream);
+    return is_stream;
+}
+
+static void report_on_log(study *subject, hs_page *page) {
+    const arguments *given = subject->given;
+    uint64_t limit_bytes = option_size(given, "heap", 0);
+    hs_gclog log = log_read_files(&subject->files);
+    log_analysis analysis = log_analyse(given->operands[0], &log, limit_bytes);
+    for (size_t i = 0; log.failures.count && i < given->operand_count; i++)
+        if (is_regular_file(given->operands[i]))
+            add_failures(given->operands[i], limit_bytes, page);
+    hs_text text = {0};
+    log_describe_outlook(&analysis, &text);
+    add_verdict(page,
+                analysis.outlook.has_failed || analysis.outlook.forecast.is_leak ? "failure"
+                                                                                 : "verdict",
+                &text);
+    hs_origin origin;
+    what_if answers;
+    bool is_replayed = can_replay(subject, &origin, page);
+    if (is_replayed)
+        add_what_if(subject, &origin, &answers, page);
+    hs_page_heading(page, 2, "The log");
+    if (analysis.live.points.count || log.pauses.count)
+        add_figure(page, log_plot(&analysis), "The real heap and its pauses, as logged.");
+    log_print_text(&analysis);
+    if (is_replayed)
+        finish_what_if(&answers, page);
+    log_analysis_free(&analysis);
+    hs_gclog_free(&log);
+}
+
+void report_on(const arguments *given, hs_page *page) {
+    study subject;
+    study_open(&subject, given, true);
+    hs_page_heading(page, 1, given->operands[0]);
+    if (subject.format->family == HS_FAMILY_DUMP)
+        report_on_dump(&subject, page);
+    else if (subject.format->family == HS_FAMILY_LOG)
+        report_on_log(&subject, page);
+    else
+        report_on_stream(&subject, page);
+    study_close(&subject);
+}
