@@ -27,7 +27,7 @@ static int compare_reals(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-static double median(double *values, size_t count) {
+double hs_median(double *values, size_t count) {
     if (count == 0)
         return 0;
     qsort(values, count, sizeof *values, compare_reals);
@@ -61,21 +61,21 @@ static trend fit_trend(const hs_level *points, size_t count) {
             if (points[j].seconds > points[i].seconds)
                 values[slope_count++] = ((double)points[j].bytes - (double)points[i].bytes) /
                                         (points[j].seconds - points[i].seconds);
-    trend line = {.bytes_per_second = median(values, slope_count)};
+    trend line = {.bytes_per_second = hs_median(values, slope_count)};
 
     double end = points[count - 1].seconds;
     for (size_t i = 0; i < count; i++)
         values[i] = (double)points[i].bytes + line.bytes_per_second * (end - points[i].seconds);
-    line.last_bytes = median(values, count);
+    line.last_bytes = hs_median(values, count);
     for (size_t i = 0; i < count; i++)
         values[i] = fabs(values[i] - line.last_bytes);
-    line.scatter_bytes = median(values, count);
+    line.scatter_bytes = hs_median(values, count);
     return line;
 }
 
-// The trend of the last `share` of the points, and of at least two.
+// The trend of the last `share` of the points, and of enough to outvote one stray point.
 static trend fit_recent(const hs_level *points, size_t count, double share) {
-    size_t taken = (size_t)fmax(2, ceil((double)count * share));
+    size_t taken = (size_t)fmax(fmin(4, (double)count), ceil((double)count * share));
     return fit_trend(points + count - taken, taken);
 }
 

@@ -18,6 +18,9 @@ typedef struct {
     double oom_seconds, low_seconds, high_seconds;
 } hs_forecast;
 
+// It reorders the values. 0 if there are none.
+double hs_median(double *values, size_t count);
+
 // Levels ascend in time; there may be none. `ceiling_bytes` is the most that the collector can
 // hold.
 hs_forecast hs_forecast_levels(const hs_level *levels, size_t count, uint64_t ceiling_bytes);

@@ -10,9 +10,10 @@ enum {
     YOUNG_DIVISOR = 3,             // NewRatio + 1
     SURVIVOR_DIVISOR = 10,         // SurvivorRatio + 2
     PARALLEL_SURVIVOR_DIVISOR = 3, // MinSurvivorRatio
-    RESERVE_DIVISOR = 10,          // G1ReservePercent
+    FREE_LIMIT_DIVISOR = 50,       // GCHeapFreeLimit
+    LAST_REGION_COUNT = 3, // One each to allocate in, to copy survivors to, and to promote to.
     TARGET_REGION_COUNT = 2048,
-    TYPICAL_OBJECT_BYTES = 64,
+    LAST_ROOM_BYTES = 256, // A few small objects.
 };
 
 // 1 - GCTimeLimit
@@ -79,8 +80,8 @@ static hs_log_ceiling ceiling_of_regions(const hs_gclog *log, uint64_t limit_byt
     uint64_t region_bytes = hs_hotspot_region_bytes(log, limit_bytes);
     return (hs_log_ceiling){.limit_bytes = limit_bytes,
                             .usable_bytes = hs_minus(limit_bytes, 2 * region_bytes),
-                            .tight_room_bytes = limit_bytes / RESERVE_DIVISOR,
-                            .last_room_bytes = region_bytes};
+                            .region_bytes = region_bytes,
+                            .last_region_count = LAST_REGION_COUNT};
 }
 
 hs_log_ceiling hs_hotspot_ceiling(const hs_gclog *log, uint64_t limit_bytes) {
@@ -95,9 +96,10 @@ hs_log_ceiling hs_hotspot_ceiling(const hs_gclog *log, uint64_t limit_bytes) {
     uint64_t young_bytes = estimate_young(log, &largest, limit_bytes);
     hs_log_ceiling ceiling = {.limit_bytes = limit_bytes,
                               .tight_room_bytes = young_bytes - young_bytes / SURVIVOR_DIVISOR,
-                              .last_room_bytes = TYPICAL_OBJECT_BYTES};
+                              .last_room_bytes = LAST_ROOM_BYTES};
     if (hs_hotspot_collector_is(log, "Parallel")) {
         ceiling.tight_room_bytes = parallel_eden_bytes(log, &largest, limit_bytes, young_bytes);
+        ceiling.last_room_bytes = ceiling.tight_room_bytes / FREE_LIMIT_DIVISOR;
         ceiling.least_running_share = LEAST_RUNNING_SHARE;
     } else if (log->setup.version >= HS_FIRST_JDK_WITH_SHORT_SERIAL_LADDER) {
         ceiling.tight_room_bytes -= young_bytes / SURVIVOR_DIVISOR;

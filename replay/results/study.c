@@ -27,26 +27,34 @@ static unsigned jobs_of(const arguments *given) {
     return (unsigned)jobs;
 }
 
+static hs_source input_source(study *self) {
+    return self->replayed.files ? replayed_log_source(&self->replayed)
+                                : hs_files_source(&self->files);
+}
+
 void study_open(study *self, const arguments *given, bool will_reread) {
     *self = (study){.given = given, .files = input_files(given), .jobs = jobs_of(given)};
     self->files.will_reread = will_reread;
     self->files.options.progress = progress_start("replaying");
     self->format = input_format(&self->files);
+    if (self->format->family == HS_FAMILY_LOG)
+        self->replayed = replayed_log_of(&self->files);
     self->sequel.dump_name = option_text(given, "from");
     if (self->sequel.dump_name) {
         self->dump_files = input_dump_files(given, &self->files, &self->sequel.dump_name);
         self->sequel.dump = hs_files_source(&self->dump_files);
-        self->sequel.workload = hs_files_source(&self->files);
+        self->sequel.workload = input_source(self);
     }
 }
 
 void study_close(study *self) {
     hs_files_close(&self->files);
     hs_files_close(&self->dump_files);
+    hs_gclog_free(&self->replayed.log);
 }
 
 hs_source study_source(study *self) {
-    return self->sequel.dump_name ? hs_sequel_source(&self->sequel) : hs_files_source(&self->files);
+    return self->sequel.dump_name ? hs_sequel_source(&self->sequel) : input_source(self);
 }
 
 json_t *study_document(study *self, const hs_stream *stream, const model_choice *choice) {
@@ -58,6 +66,8 @@ json_t *study_document(study *self, const hs_stream *stream, const model_choice 
     json_object_update_new(document,
                            json_pack("{ss so s[]}", "basis", hs_basis_names[stream->origin.basis],
                                      "assumptions", assumptions, "results"));
+    if (self->replayed.files)
+        log_add_fit(document, &self->replayed);
     return document;
 }
 

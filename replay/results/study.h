@@ -5,6 +5,7 @@
 #include "replay/cli/inputs.h"
 #include "replay/cli/json.h"
 #include "replay/cli/models.h"
+#include "replay/logs/fit.h"
 #include "sim/sequel.h"
 
 extern const option_spec study_options[]; // --from, --jobs
@@ -16,6 +17,7 @@ typedef struct {
     const arguments *given;
     hs_files files;
     const hs_format *format;
+    replayed_log replayed; // If the input is a GC log.
     unsigned jobs;
     hs_files dump_files; // These two are for --from.
     hs_sequel sequel;

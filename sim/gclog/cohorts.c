@@ -189,15 +189,28 @@ uint64_t hs_gclog_final_bytes(const hs_gclog *log) {
                     hs_array_last(&log->entries)->collection.heap.after_bytes);
 }
 
-// Nothing tells how much of what came after the last collection was live.
+// For each byte allocated since the measurement before the last.
+static double last_growth_share(const hs_live_set *live) {
+    const hs_live_point *last = hs_array_last(&live->points), *point = last;
+    uint64_t fresh_bytes = 0;
+    for (; point > live->points.items && (point == last || !point->is_measured); point--)
+        fresh_bytes += point->fresh_bytes;
+    uint64_t grown_bytes =
+        hs_minus(last->live_bytes[HS_PLACE_LIKELY], point->live_bytes[HS_PLACE_LIKELY]);
+    return fresh_bytes ? fmin((double)grown_bytes / (double)fresh_bytes, 1) : 0;
+}
+
+// Nothing tells how much of what came after the last collection was live. At worst it is all of
+// it, or where the log knows its live set, as much as continues that set's growth.
 static void write_end(writer *self, const hs_gclog *log, const hs_live_set *live,
                       hs_placement placement) {
     interval plan = {.fresh_bytes = hs_gclog_final_bytes(log),
                      .survivor_bytes = self->survivors.bytes,
                      .elder_bytes = self->elders.bytes,
                      .seconds = log->exit_seconds};
-    if (placement == HS_PLACE_LATEST && !live->is_peak_known)
-        plan.newcomer_bytes = plan.fresh_bytes;
+    if (placement == HS_PLACE_LATEST)
+        plan.newcomer_bytes =
+            part_way(0, plan.fresh_bytes, live->is_peak_known ? last_growth_share(live) : 1);
     write_interval(self, plan);
 }
 
@@ -229,8 +242,9 @@ static void state_assumptions(const hs_gclog *log, const hs_live_set *live, uint
     if (live->is_peak_known)
         hs_notes_add(assumptions,
                      "The live set peaked at %s where the log measured it, and is taken to be at "
-                     "most %.0f%% higher in between.",
-                     hs_size_label(live->measured_peak_bytes).text, 100 * HS_UNSEEN_PEAK_SHARE);
+                     "most %s in between. A brief peak that no collection saw would need more.",
+                     hs_size_label(live->measured_peak_bytes).text,
+                     hs_size_label(hs_live_set_peak(live, HS_PLACE_LATEST)).text);
     else
         hs_notes_add(assumptions,
                      "The log does not pin down the peak of the live set: it is between %s and %s, "

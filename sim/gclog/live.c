@@ -4,12 +4,18 @@
 
 #include "sim/base/arithmetic.h"
 
+// However calm the measurements, a peak between two of them may be this much higher.
+static const double UNSEEN_PEAK_SHARE = 0.15;
 // Two measurements within this share of each other have seen the same peak.
 static const double SAME_PEAK_SHARE = 0.25;
-// Of promoted bytes that no collection has looked at since: halfway between none and all.
-static const double UNKNOWN_KEPT_SHARE = 0.5;
+// Of overflow that no collection has looked at since. Few programs could keep it all and go on.
+static const double OVERFLOW_DYING_SHARE = 2.0 / 3;
+// With more measurements than this, less and less of a swing can have escaped them all.
+static const double FEW_MEASUREMENTS = 8;
+// A survivor space that is this full has overflowed.
+static const double BRIMMING_SHARE = 0.95;
 // Where less than this share of the growth outlasts a measurement, the levels are a sawtooth.
-static const double SAWTOOTH_KEPT_SHARE = 0.75;
+static const double SAWTOOTH_KEPT_SHARE = 0.5;
 
 static uint64_t share_of(uint64_t bytes, double share) {
     return (uint64_t)((double)bytes * share);
@@ -120,15 +126,14 @@ static uint64_t survived_bytes(const hs_live_point *point) {
 }
 
 // Even a full collection may leave garbage, and a concurrent one keeps all that was born during it.
-static void bound_measured(const hs_gclog *log, hs_live_point *point) {
+static uint64_t least_measured_bytes(const hs_gclog *log, const hs_live_point *point) {
     const hs_collection *collection = &point->entry->collection;
     uint64_t old_bytes = hs_known_or(collection->old.capacity_bytes,
                                      hs_known_or(collection->heap.capacity_bytes, 0));
     uint64_t garbage_bytes = share_of(old_bytes, log->dead_wood_share);
     if (collection->kind != HS_COLLECTION_FULL)
         garbage_bytes += share_of(point->left_bytes, SAME_PEAK_SHARE);
-    set_bounds(point, hs_minus(point->left_bytes, hs_min(garbage_bytes, point->left_bytes / 2)),
-               point->left_bytes, point->left_bytes);
+    return point->left_bytes - hs_min(garbage_bytes, point->left_bytes / 2);
 }
 
 // The points between two measurements, and what became of the growth across them.
@@ -149,72 +154,121 @@ static stretch bound_stretch(hs_live_point *points, size_t first, size_t end, ui
         double grown = (double)hs_minus(points[i].left_bytes, found.from_bytes);
         set_bounds(&points[i], survived_bytes(&points[i]),
                    (uint64_t)fmax((double)found.from_bytes + kept_share * grown, 0), high_bytes);
-        points[i].is_sawtooth = kept_share < SAWTOOTH_KEPT_SHARE;
+        points[i].trend_bytes =
+            kept_share < SAWTOOTH_KEPT_SHARE ? HS_UNKNOWN : points[i].live_bytes[HS_PLACE_LIKELY];
     }
     found.kept_share = fmax(kept_share, 0);
     return found;
 }
 
-// After the last measurement, growth goes as it did before, for as far as it has been seen to.
-static void bound_tail(hs_live_point *point, const stretch *seen) {
-    uint64_t grown_bytes = hs_minus(point->left_bytes, seen->from_bytes);
-    uint64_t familiar_bytes = hs_min(grown_bytes, seen->grown_bytes);
-    uint64_t known_bytes = seen->from_bytes + share_of(familiar_bytes, seen->kept_share);
-    uint64_t new_bytes = grown_bytes - familiar_bytes;
-    uint64_t low_bytes = survived_bytes(point);
-    uint64_t floor_bytes = hs_max(known_bytes, low_bytes);
-    uint64_t unknown_bytes = hs_minus(known_bytes + new_bytes, floor_bytes);
-    set_bounds(point, low_bytes, floor_bytes + share_of(unknown_bytes, UNKNOWN_KEPT_SHARE),
-               share_of(known_bytes, 1 + HS_UNSEEN_PEAK_SHARE) + new_bytes);
+// The share of allocation that overflows the survivor space, in the later half of these points.
+static double late_overflow_share(const hs_live_point *points, size_t count) {
+    uint64_t fresh_bytes = 0, overflow_bytes = 0;
+    for (size_t i = hs_max(count / 2, 1); i < count; i++) {
+        const hs_live_point *point = &points[i];
+        uint64_t grown_bytes = hs_minus(point->left_bytes, points[i - 1].left_bytes);
+        fresh_bytes += point->fresh_bytes;
+        if (hs_max(point->ageing_bytes, grown_bytes) >=
+            share_of(point->fresh_bytes, HS_SURVIVOR_SHARE * BRIMMING_SHARE))
+            overflow_bytes += grown_bytes;
+    }
+    return fresh_bytes ? fmin((double)overflow_bytes / (double)fresh_bytes, 1) : 0;
 }
 
-// True if the highest measurement is borne out by another.
-static bool find_measured_peak(hs_live_set *live) {
-    uint64_t second_bytes = 0;
+// After the last measurement, growth goes as it did before, for as far as it has been seen to.
+// Growth beyond that is taken to be live, but for part of an overflow that never lets up.
+static void bound_tail(hs_live_point *points, size_t count, const stretch *seen,
+                       uint64_t high_bytes) {
+    double dying_share = late_overflow_share(points, count) * OVERFLOW_DYING_SHARE;
+    uint64_t older_bytes = 0; // Allocated before the last interval, whose survivors are live.
+    for (hs_live_point *point = points; point < points + count; point++) {
+        uint64_t grown_bytes = hs_minus(point->left_bytes, seen->from_bytes);
+        uint64_t familiar_bytes = hs_min(grown_bytes, seen->grown_bytes);
+        uint64_t known_bytes = seen->from_bytes + share_of(familiar_bytes, seen->kept_share);
+        uint64_t new_bytes = grown_bytes - familiar_bytes;
+        uint64_t dead_bytes =
+            hs_min(share_of(older_bytes, dying_share), share_of(new_bytes, OVERFLOW_DYING_SHARE));
+        older_bytes += point->fresh_bytes;
+        set_bounds(point, survived_bytes(point), known_bytes + new_bytes - dead_bytes,
+                   hs_is_known(high_bytes) ? hs_max(known_bytes, high_bytes) + new_bytes
+                                           : HS_UNKNOWN);
+    }
+}
+
+// Someone who asks for a collection picks the moment. Not one who does so before the program has
+// begun to fill the heap, or after it has let go of most of it.
+static bool is_chosen_moment(const hs_live_set *live, const hs_live_point *peak) {
+    return peak->entry->marks & HS_MARK_EXPLICIT && peak > live->points.items &&
+           peak->left_bytes > peak[-1].left_bytes / 2;
+}
+
+// The most that is live where only measurements bound it, or HS_UNKNOWN. It takes a highest
+// measurement that another bears out or that was asked for, and that no survivors exceed.
+static uint64_t find_measured_peak(const hs_gclog *log, hs_live_set *live) {
+    const hs_live_point *peak = NULL;
+    uint64_t second_bytes = 0, most_survived_bytes = 0, last_bytes = 0, swing_bytes = 0;
     for (size_t i = 0; i < live->points.count; i++) {
         const hs_live_point *point = &live->points.items[i];
+        most_survived_bytes = hs_max(most_survived_bytes, survived_bytes(point));
         if (!point->is_measured)
             continue;
         live->measured_count++;
+        swing_bytes = hs_max(swing_bytes, hs_minus(last_bytes, point->left_bytes));
+        last_bytes = point->left_bytes;
         second_bytes = hs_max(second_bytes, hs_min(point->left_bytes, live->measured_peak_bytes));
-        live->measured_peak_bytes = hs_max(live->measured_peak_bytes, point->left_bytes);
+        peak = point->left_bytes >= live->measured_peak_bytes ? point : peak;
+        live->measured_peak_bytes = peak->left_bytes;
     }
-    return second_bytes > share_of(live->measured_peak_bytes, 1 - SAME_PEAK_SHARE);
+    if (!peak || most_survived_bytes > peak->left_bytes ||
+        (second_bytes < share_of(peak->left_bytes, 1 - SAME_PEAK_SHARE) &&
+         !is_chosen_moment(live, peak)))
+        return HS_UNKNOWN;
+    // A live set that has fallen this far between two measurements may have risen as far.
+    double unseen_share = fmin(FEW_MEASUREMENTS / (double)live->measured_count, 1);
+    return hs_max(peak->left_bytes + share_of(swing_bytes, unseen_share),
+                  share_of(least_measured_bytes(log, peak), 1 + UNSEEN_PEAK_SHARE));
 }
 
-static void bound_points(const hs_gclog *log, hs_live_set *live) {
+static void bound_points(const hs_gclog *log, hs_live_set *live, uint64_t high_bytes) {
     hs_live_point *points = live->points.items;
-    bool is_peak_confirmed = find_measured_peak(live);
-    uint64_t high_bytes = is_peak_confirmed
-                              ? share_of(live->measured_peak_bytes, 1 + HS_UNSEEN_PEAK_SHARE)
-                              : HS_UNKNOWN;
     stretch seen = {0};
     size_t first = 0;
     bool is_sawtooth = false;
     for (size_t i = 0; i < live->points.count; i++) {
+        points[i].trend_bytes = points[i].left_bytes;
         if (!points[i].is_measured)
             continue;
-        bound_measured(log, &points[i]);
+        set_bounds(&points[i], least_measured_bytes(log, &points[i]), points[i].left_bytes,
+                   points[i].left_bytes);
         stretch last = bound_stretch(points, first, i, high_bytes);
-        // The first stretch is the program's start, and says nothing of how it goes on.
-        if (first)
-            seen = (stretch){0, hs_max(seen.grown_bytes, last.grown_bytes), last.kept_share};
+        // What the first stretch kept is the program's start, and says nothing of how it goes on.
+        if (first || hs_is_known(high_bytes))
+            seen = (stretch){0, hs_max(seen.grown_bytes, last.grown_bytes),
+                             first ? last.kept_share : 0};
         seen.from_bytes = points[i].left_bytes;
-        is_sawtooth = first < i ? points[first].is_sawtooth : is_sawtooth;
+        is_sawtooth = first < i ? last.kept_share < SAWTOOTH_KEPT_SHARE : is_sawtooth;
         first = i + 1;
     }
-    for (size_t i = first; i < live->points.count; i++) {
-        bound_tail(&points[i], &seen);
-        points[i].is_sawtooth = is_sawtooth;
-    }
+    if (first < live->points.count)
+        bound_tail(points + first, live->points.count - first, &seen, high_bytes);
+    for (size_t i = first; is_sawtooth && i < live->points.count; i++)
+        points[i].trend_bytes = HS_UNKNOWN;
 }
 
 hs_live_set hs_live_set_of(const hs_gclog *log) {
     hs_live_set live = {0};
     find_points(log, &live);
-    bound_points(log, &live);
-    live.is_peak_known = hs_live_set_peak(&live, HS_PLACE_LATEST) <
-                         share_of(live.measured_peak_bytes, 1 + SAME_PEAK_SHARE);
+    uint64_t high_bytes = find_measured_peak(log, &live);
+    bound_points(log, &live, high_bytes);
+    // The true peak may have come between two collections, where no point shows it.
+    for (size_t i = 0; hs_is_known(high_bytes) && i < live.points.count; i++) {
+        hs_live_point *point = &live.points.items[i];
+        if (point->is_measured && point->left_bytes == live.measured_peak_bytes)
+            point->live_bytes[HS_PLACE_LATEST] = high_bytes;
+    }
+    uint64_t reached_bytes = hs_live_set_peak(&live, HS_PLACE_LATEST);
+    live.is_peak_known = hs_is_known(high_bytes) &&
+                         reached_bytes < share_of(live.measured_peak_bytes, 1 + SAME_PEAK_SHARE);
     return live;
 }
 

@@ -20,8 +20,8 @@ typedef struct {
     uint64_t promoted_bytes;
     uint64_t request_bytes; // 0 if the log does not give it.
     uint64_t live_bytes[HS_PLACEMENT_COUNT];
-    bool is_measured; // The old generation was collected too.
-    bool is_sawtooth; // Not measured, and what it left is known to include much garbage.
+    uint64_t trend_bytes; // To fit a trend to. HS_UNKNOWN on a tooth that is mostly garbage.
+    bool is_measured;     // The old generation was collected too.
     bool is_explicit;
 } hs_live_point;
 
@@ -32,8 +32,8 @@ typedef struct {
     bool is_peak_known; // Else the upper bound is little more than what was in use.
 } hs_live_set;
 
-// How far above the highest measurement a peak between two measurements is taken to reach.
-#define HS_UNSEEN_PEAK_SHARE 0.1
+// A survivor space is this share of eden. Faster growth overflows it, and proves no long life.
+#define HS_SURVIVOR_SHARE 0.125
 
 // The log must outlive it, unchanged.
 hs_live_set hs_live_set_of(const hs_gclog *log);

@@ -9,175 +9,306 @@
 
 const char *const hs_trend_names[HS_TREND_COUNT] = {"unknown", "steady", "unproven", "leak"};
 
-enum { LEAST_LEVELS = 4, LEAST_UNCONFIRMED_LEVELS = 8, TIMED_COLLECTIONS = 8, OLDEST_AGE = 16 };
+enum {
+    LEAST_MEASUREMENTS = 4,
+    LEAST_LEVELS = 8, // Where they are not measurements.
+    RECENT_HALVINGS = 5,
+    TIMED_COLLECTIONS = 32,
+    OLDEST_AGE = 16,
+};
 
-// Levels within this share of the ceiling can grow no further, and are left out of the trend.
-static const double FULL_SHARE = 0.98;
-// A survivor space is this share of eden. Faster growth overflows it, and then proves no long life.
-static const double SURVIVOR_SHARE = 1.0 / 8;
+// A heap is full from this share of its ceiling on, and until it falls below the second.
+static const double FULL_SHARE = 0.98, RECOVERED_SHARE = 0.9;
+// Levels that have risen by this factor have grown, whatever their shape.
+static const double CLEAR_GROWTH = 1.25;
+// Levels are straight if none is further from their line than this share of its rise.
+static const double STRAIGHT_SHARE = 0.08;
 // The usual rule of thumb, for a log that has timed no full collection: a second for each live GiB.
 static const double USUAL_SECONDS_PER_BYTE = 1.0 / HS_GIB;
-// The factor by which the time in full collections may be off, when timed and when not.
-static const double TIMED_DOUBT = 1.5, UNTIMED_DOUBT = 2;
+// The factor by which the time in full collections may be longer, when timed and when not.
+static const double TIMED_DOUBT = 1.6, UNTIMED_DOUBT = 1.8;
+// One larger request can end that time early.
+static const double LEAST_STRUGGLE_SHARE = 0.3;
+// A heap that is full is given at least this share of the time that it has held out so far.
+static const double OVERDUE_SHARE = 0.5;
 
+// The levels up to where the heap became full, on the clock that stops during pauses.
 typedef struct {
-    const hs_live_point *first, *last;
-    HS_ARRAY(hs_level) levels; // On the clock that stops during pauses.
-    size_t measured_count;
-    double last_measured_seconds;
-    double full_seconds; // On the log's clock, if it has come.
+    HS_ARRAY(hs_level) levels;
+    HS_ARRAY(const hs_live_point *) points; // One for each level.
+    const hs_live_point *last;              // It may be later than those.
+    double full_seconds;                    // On the log's clock; NAN if it is not full.
 } history;
 
+static const hs_live_point *find_filling(const hs_live_point *first, const hs_live_point *last,
+                                         uint64_t ceiling_bytes) {
+    const hs_live_point *filling = NULL;
+    for (const hs_live_point *point = first; ceiling_bytes && point <= last; point++) {
+        double share = (double)point->left_bytes / (double)ceiling_bytes;
+        if (point->is_measured && share < RECOVERED_SHARE)
+            filling = NULL;
+        else if (point->is_measured && share > FULL_SHARE && !filling)
+            filling = point;
+    }
+    return filling;
+}
+
 static history history_of(const hs_live_set *live, uint64_t ceiling_bytes, double end_seconds) {
-    history past = {.first = live->points.items, .last_measured_seconds = NAN, .full_seconds = NAN};
+    history past = {.full_seconds = NAN};
     for (size_t i = 0; i < live->points.count; i++) {
         const hs_live_point *point = &live->points.items[i];
-        if (point->seconds > end_seconds)
-            break;
-        if (isnan(point->seconds))
-            continue;
-        past.last = point;
-        bool is_full = point->is_measured && ceiling_bytes &&
-                       (double)point->left_bytes > FULL_SHARE * (double)ceiling_bytes;
-        if (point->is_measured && !is_full)
-            past.full_seconds = NAN;
-        if (point->is_sawtooth || !isnan(past.full_seconds))
-            continue;
-        hs_array_push(&past.levels, (hs_level){point->running_seconds, point->left_bytes});
-        past.full_seconds = is_full ? point->seconds : NAN;
-        past.measured_count += point->is_measured;
-        if (point->is_measured)
-            past.last_measured_seconds = point->running_seconds;
+        if (!isnan(point->seconds) && !(hs_entry_end_seconds(point->entry) > end_seconds))
+            past.last = point;
     }
+    if (!past.last)
+        return past;
+    const hs_live_point *filling = find_filling(live->points.items, past.last, ceiling_bytes);
+    past.full_seconds = filling ? filling->seconds : NAN;
+    for (const hs_live_point *point = live->points.items; point <= (filling ? filling : past.last);
+         point++)
+        if (hs_is_known(point->trend_bytes) && !isnan(point->seconds)) {
+            hs_array_push(&past.levels, (hs_level){point->running_seconds, point->trend_bytes});
+            hs_array_push(&past.points, point);
+        }
     return past;
 }
 
-// What the second half of the history was like.
+// The index of the first level in the last `share` of the time; two levels at least follow.
+static size_t start_of_last(const history *past, double share) {
+    const hs_level *levels = past->levels.items;
+    size_t first = past->levels.count - 2;
+    double end = levels[first + 1].seconds, start = end - share * (end - levels[0].seconds);
+    while (first && levels[first - 1].seconds >= start)
+        first--;
+    return first;
+}
+
+static size_t count_measured(const history *past, size_t first) {
+    size_t count = 0;
+    for (size_t i = first; i < past->points.count; i++)
+        count += past->points.items[i]->is_measured;
+    return count;
+}
+
+// How the program has behaved while it grew.
 typedef struct {
     double allocated_bytes_per_second; // Of running time.
     double slowdown;                   // Time on the log's clock for each second of running.
     bool is_all_tenured;               // What survives once goes on to the old generation.
 } habits;
 
-static habits habits_of(const history *past) {
-    const hs_live_point *middle = past->last;
-    double half_seconds = (past->first->running_seconds + past->last->running_seconds) / 2;
-    double fresh_bytes = 0, ageing_bytes = 0, promoted_bytes = 0;
-    double young_seconds = 0;
-    for (; middle > past->first && middle->running_seconds > half_seconds; middle--) {
-        fresh_bytes += (double)middle->fresh_bytes;
-        ageing_bytes += (double)middle->ageing_bytes;
-        promoted_bytes += (double)middle->promoted_bytes;
-        if (middle->entry->collection.kind != HS_COLLECTION_FULL)
-            young_seconds += fmax(middle->entry->collection.pause_seconds, 0);
+static habits habits_since(const history *past, size_t first) {
+    const hs_live_point *start = past->points.items[first], *end = *hs_array_last(&past->points);
+    double fresh_bytes = 0, ageing_bytes = 0, promoted_bytes = 0, young_seconds = 0;
+    for (const hs_live_point *point = start + 1; point <= end; point++) {
+        fresh_bytes += (double)point->fresh_bytes;
+        ageing_bytes += (double)point->ageing_bytes;
+        promoted_bytes += (double)point->promoted_bytes;
+        if (point->entry->collection.kind != HS_COLLECTION_FULL)
+            young_seconds += fmax(point->entry->collection.pause_seconds, 0);
     }
-    double seconds = past->last->running_seconds - middle->running_seconds;
+    double seconds = fmax(end->running_seconds - start->running_seconds, 1e-6);
     return (habits){fresh_bytes / seconds, 1 + young_seconds / seconds,
                     ageing_bytes <= OLDEST_AGE * promoted_bytes};
 }
 
-// Per live byte, of the latest ones. NAN if none was near enough to the ceiling to go by.
-static double full_collection_cost(const history *past, uint64_t ceiling_bytes) {
-    double seconds = 0, bytes = 0;
+// The end of a leak, as far as it has been seen.
+typedef struct {
+    double pause_seconds; // Of a full collection at the ceiling.
+    double doubt;
+    double tight_count; // Full collections so far that left the heap nearly full.
+} struggle;
+
+// Marking costs next to nothing for a large array.
+static uint64_t traced_bytes(const hs_live_point *point) {
+    return hs_minus(point->left_bytes, hs_known_or(point->entry->large_object_bytes, 0));
+}
+
+static struggle struggle_so_far(const history *past, uint64_t usable_bytes) {
+    double costs[TIMED_COLLECTIONS];
     size_t count = 0;
-    for (const hs_live_point *point = past->last; point > past->first; point--) {
+    struggle seen = {0};
+    for (const hs_live_point *point = past->last; point > past->points.items[0]; point--) {
         const hs_collection *collection = &point->entry->collection;
-        if (collection->kind != HS_COLLECTION_FULL || point->left_bytes < ceiling_bytes / 8 ||
-            !(collection->total_seconds > 0))
+        if (!hs_entry_is_thorough(point->entry) || point->left_bytes <= usable_bytes / 8)
             continue;
-        seconds += collection->total_seconds / point->entry->count;
-        bytes += (double)point->left_bytes;
-        if (++count == TIMED_COLLECTIONS)
-            break;
+        if ((double)point->left_bytes > RECOVERED_SHARE * (double)usable_bytes)
+            seen.tight_count += point->entry->count;
+        if (count < TIMED_COLLECTIONS && collection->total_seconds > 0)
+            costs[count++] =
+                collection->total_seconds / point->entry->count / (double)point->left_bytes;
     }
-    return count ? seconds / bytes : NAN;
+    double traced_share =
+        (double)traced_bytes(past->last) / fmax((double)past->last->left_bytes, 1);
+    seen.pause_seconds = (double)usable_bytes *
+                         (count ? hs_median(costs, count) : USUAL_SECONDS_PER_BYTE * traced_share);
+    seen.doubt = count ? TIMED_DOUBT : UNTIMED_DOUBT;
+    return seen;
 }
 
 // Each full collection makes the same room less the share that leaked, so the room shrinks
-// geometrically, down to where the collector gives up.
-static double struggle_seconds(const hs_log_ceiling *ceiling, double room_bytes,
-                               double leaked_share, double pause_seconds, const habits *usual) {
-    double starved_bytes =
-        usual->allocated_bytes_per_second * pause_seconds * ceiling->least_running_share;
-    double last_bytes = fmax((double)ceiling->last_room_bytes, starved_bytes);
-    double first_bytes = fmin(room_bytes, (double)ceiling->tight_room_bytes);
-    if (first_bytes <= last_bytes || !(leaked_share < 1))
-        return pause_seconds;
-    return pause_seconds * log(first_bytes / last_bytes) / -log1p(-leaked_share);
+// geometrically.
+static double collections_to_shrink(double room_bytes, double last_bytes, double leaked_share) {
+    return room_bytes > last_bytes && leaked_share < 1
+               ? log(room_bytes / fmax(last_bytes, 1)) / -log1p(-leaked_share)
+               : 0;
+}
+
+static double collections_to_fail(const hs_log_ceiling *ceiling, const struggle *seen,
+                                  const habits *usual, double room_bytes, double leaked_share) {
+    if (ceiling->region_bytes)
+        return fmax((double)ceiling->last_region_count / fmin(leaked_share, 1) - seen->tight_count,
+                    0);
+    double last_bytes = (double)ceiling->last_room_bytes;
+    if (ceiling->least_running_share > 0)
+        last_bytes = fmin(last_bytes, usual->allocated_bytes_per_second * seen->pause_seconds *
+                                          ceiling->least_running_share);
+    return collections_to_shrink(room_bytes, last_bytes, leaked_share);
 }
 
 static void set_times(const history *past, const hs_log_ceiling *ceiling, const habits *usual,
                       hs_log_outlook *outlook) {
     hs_forecast *forecast = &outlook->forecast;
-    double usable_bytes = (double)ceiling->usable_bytes;
-    double cost = full_collection_cost(past, ceiling->usable_bytes);
-    double doubt = isnan(cost) ? UNTIMED_DOUBT : TIMED_DOUBT;
-    double pause_seconds = (isnan(cost) ? USUAL_SECONDS_PER_BYTE : cost) * usable_bytes;
+    struggle seen = struggle_so_far(past, ceiling->usable_bytes);
     double leaked_share = forecast->bytes_per_second / usual->allocated_bytes_per_second;
-    double room_bytes = usable_bytes - (double)outlook->last_bytes;
-    double struggle = struggle_seconds(ceiling, room_bytes, leaked_share, pause_seconds, usual);
+    double room_bytes = (double)hs_min(hs_minus(ceiling->usable_bytes, outlook->last_bytes),
+                                       ceiling->tight_room_bytes);
+    double struggle_seconds =
+        seen.pause_seconds * collections_to_fail(ceiling, &seen, usual, room_bytes, leaked_share);
 
     double now = hs_entry_end_seconds(past->last->entry), running = past->last->running_seconds;
     double left = fmax(forecast->oom_seconds - running, 0) * usual->slowdown;
     double least = fmax(forecast->low_seconds - running, 0) * usual->slowdown;
     double most = fmax(forecast->high_seconds - running, 0) * usual->slowdown;
-    forecast->oom_seconds = now + left + struggle;
-    forecast->low_seconds = now + least + struggle / doubt;
-    forecast->high_seconds = now + most + struggle * doubt;
+    double overdue = fmax(now - past->full_seconds, 0);
+    double likely = left + struggle_seconds;
+    // The pace of the leak and the cost of a collection err independently.
+    double sooner = hypot(left - least, struggle_seconds * (1 - LEAST_STRUGGLE_SHARE));
+    double later = hypot(most - left, struggle_seconds * seen.doubt - struggle_seconds);
+    forecast->oom_seconds = now + fmax(likely, overdue * OVERDUE_SHARE);
+    forecast->low_seconds = now + (overdue > 0 && ceiling->region_bytes ? 0 : likely - sooner);
+    forecast->high_seconds = now + fmax(likely + later, overdue / OVERDUE_SHARE);
     if (!isnan(past->full_seconds))
         return;
-    hs_log_ceiling nearly = *ceiling;
-    double margin_bytes = (1 - FULL_SHARE) * usable_bytes;
-    nearly.last_room_bytes = hs_max(nearly.last_room_bytes, (uint64_t)margin_bytes);
+    double margin_bytes = (1 - FULL_SHARE) * (double)ceiling->usable_bytes;
     outlook->full_seconds =
         fmin(now + fmax(left - margin_bytes / forecast->bytes_per_second, 0) +
-                 struggle_seconds(&nearly, room_bytes, leaked_share, pause_seconds, usual),
+                 seen.pause_seconds * collections_to_shrink(room_bytes, margin_bytes, leaked_share),
              forecast->oom_seconds);
 }
 
-static bool is_confirmed(const history *past) {
-    double start = past->levels.items[0].seconds, end = hs_array_last(&past->levels)->seconds;
-    return past->last_measured_seconds > (start + end) / 2;
+// Against allocation, which the speed of the machine does not bend. The start is left out.
+static bool is_straight(const history *past) {
+    const hs_live_point *first = past->points.items[past->points.count / 8];
+    const hs_live_point *last = *hs_array_last(&past->points);
+    double start = (double)first->entry->collection.allocated_bytes;
+    double span = (double)last->entry->collection.allocated_bytes - start;
+    double rise = (double)last->left_bytes - (double)first->left_bytes;
+    for (const hs_live_point *point = first; point <= last; point++) {
+        double share = ((double)point->entry->collection.allocated_bytes - start) / span;
+        double line_bytes = (double)first->left_bytes + share * rise;
+        if (!(fabs((double)point->left_bytes - line_bytes) <= STRAIGHT_SHARE * rise))
+            return false;
+    }
+    return true;
 }
 
-// Growth that no collection has tested is still a leak if objects reach the old generation by
-// age, not by overflow, and hardly any that survive once die on the way.
-static bool is_leak(const history *past, const hs_log_outlook *outlook, const habits *usual) {
-    if (outlook->is_confirmed)
-        return past->levels.count >= LEAST_LEVELS;
-    return past->levels.count >= LEAST_UNCONFIRMED_LEVELS && usual->is_all_tenured &&
-           outlook->forecast.bytes_per_second < SURVIVOR_SHARE * usual->allocated_bytes_per_second;
+// With few measurements, only the regularity of a leak tells it from a program that works in
+// phases. With none, objects must also reach the old generation by age and hardly die on the way.
+static bool is_proven(const history *past, const hs_log_outlook *outlook, const habits *usual) {
+    if (outlook->is_confirmed && count_measured(past, 0) >= LEAST_MEASUREMENTS)
+        return true;
+    bool is_by_age =
+        usual->is_all_tenured &&
+        outlook->forecast.bytes_per_second < HS_SURVIVOR_SHARE * usual->allocated_bytes_per_second;
+    return past->levels.count >= LEAST_LEVELS && is_straight(past) &&
+           (outlook->is_confirmed || is_by_age);
+}
+
+static hs_forecast fit_from(const history *past, size_t first, const hs_log_ceiling *ceiling) {
+    return hs_forecast_levels(past->levels.items + first, past->levels.count - first,
+                              ceiling->usable_bytes ? ceiling->usable_bytes : UINT64_MAX);
+}
+
+static uint64_t highest_before(const history *past, size_t end) {
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < end; i++)
+        bytes = hs_max(bytes, past->levels.items[i].bytes);
+    return bytes;
+}
+
+// The longest end of the history that climbs above all before it. Returns its share of the time.
+static double find_recent_growth(const history *past, const hs_log_ceiling *ceiling,
+                                 hs_forecast *forecast) {
+    double share = 1;
+    for (int halving = 0; halving < RECENT_HALVINGS; halving++) {
+        size_t first = start_of_last(past, share /= 2);
+        hs_forecast recent = fit_from(past, first, ceiling);
+        if (recent.is_leak && past->levels.count - first >= LEAST_MEASUREMENTS &&
+            count_measured(past, first) &&
+            hs_array_last(&past->levels)->bytes > highest_before(past, first + 1)) {
+            *forecast = recent;
+            return share;
+        }
+    }
+    return 1;
+}
+
+static bool has_grown(const history *past) {
+    return (double)hs_array_last(&past->levels)->bytes >
+           CLEAR_GROWTH * (double)highest_before(past, start_of_last(past, 0.5) + 1);
+}
+
+// Growth of any shape is a leak once it has used up the heap.
+static void fit_growth_to_the_end(const history *past, hs_forecast *forecast) {
+    const hs_level *middle = &past->levels.items[start_of_last(past, 0.5)];
+    const hs_level *last = hs_array_last(&past->levels);
+    if (last->seconds > middle->seconds)
+        *forecast = (hs_forecast){
+            true, (double)(last->bytes - middle->bytes) / (last->seconds - middle->seconds),
+            last->seconds, last->seconds, last->seconds};
 }
 
 static void judge_trend(const history *past, const hs_log_ceiling *ceiling,
                         hs_log_outlook *outlook) {
     hs_forecast *forecast = &outlook->forecast;
-    *forecast = hs_forecast_levels(past->levels.items, past->levels.count,
-                                   ceiling->usable_bytes ? ceiling->usable_bytes : UINT64_MAX);
-    outlook->is_confirmed = is_confirmed(past);
+    bool is_used_up = outlook->has_failed || !isnan(past->full_seconds);
+    *forecast = fit_from(past, 0, ceiling);
+    double share = forecast->is_leak ? 1 : find_recent_growth(past, ceiling, forecast);
+    if (!forecast->is_leak && is_used_up && has_grown(past))
+        fit_growth_to_the_end(past, forecast);
+    size_t middle = start_of_last(past, share / 2);
+    outlook->is_recent = share < 1;
+    outlook->is_confirmed = count_measured(past, middle) > 0;
     if (!forecast->is_leak) {
-        if (past->measured_count > 1 || past->levels.count >= LEAST_UNCONFIRMED_LEVELS)
+        if (count_measured(past, 0) > 1 || (past->levels.count >= LEAST_LEVELS && !has_grown(past)))
             outlook->trend = HS_TREND_STEADY;
         return;
     }
-    habits usual = habits_of(past);
-    forecast->is_leak = is_leak(past, outlook, &usual);
+    habits usual = habits_since(past, middle);
+    forecast->is_leak = is_used_up ? has_grown(past) || is_proven(past, outlook, &usual)
+                                   : !outlook->is_recent && is_proven(past, outlook, &usual);
     outlook->trend = forecast->is_leak ? HS_TREND_LEAK : HS_TREND_UNPROVEN;
     if (ceiling->usable_bytes)
         set_times(past, ceiling, &usual, outlook);
+    else
+        forecast->oom_seconds = forecast->low_seconds = forecast->high_seconds = NAN;
 }
 
 hs_log_outlook hs_log_outlook_of(const hs_gclog *log, const hs_live_set *live,
                                  hs_log_ceiling ceiling, double failure_seconds) {
+    // Without the allocation rate, the last struggle has no length.
     if (log->is_relative || log->omits_collections)
-        ceiling.tight_room_bytes = 0; // Without the allocation rate the struggle has no length.
+        ceiling = (hs_log_ceiling){.usable_bytes = ceiling.usable_bytes};
     history past = history_of(live, ceiling.usable_bytes, failure_seconds);
     hs_log_outlook outlook = {.forecast = {false, NAN, NAN, NAN, NAN},
                               .full_seconds = past.full_seconds,
                               .last_seconds = past.last ? past.last->seconds : NAN,
-                              .last_bytes = past.last ? past.last->live_bytes[HS_PLACE_LATEST] : 0,
                               .ceiling_bytes = ceiling.usable_bytes,
                               .has_failed = !isnan(failure_seconds)};
+    if (past.last)
+        outlook.last_bytes =
+            hs_known_or(past.last->trend_bytes, past.last->live_bytes[HS_PLACE_LIKELY]);
     if (past.levels.count > 1)
         judge_trend(&past, &ceiling, &outlook);
     if (outlook.has_failed) {
@@ -186,5 +317,6 @@ hs_log_outlook hs_log_outlook_of(const hs_gclog *log, const hs_live_set *live,
             outlook.forecast.high_seconds = failure_seconds;
     }
     hs_array_free(&past.levels);
+    hs_array_free(&past.points);
     return outlook;
 }

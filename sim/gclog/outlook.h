@@ -7,7 +7,7 @@
 typedef enum {
     HS_TREND_UNKNOWN,  // Too few collections, or no clock.
     HS_TREND_STEADY,   // Or growth that has slowed, or is lost in the scatter.
-    HS_TREND_UNPROVEN, // Steady growth, which may be garbage that no collection has looked at.
+    HS_TREND_UNPROVEN, // Growth that may be garbage, or a phase.
     HS_TREND_LEAK,
     HS_TREND_COUNT
 } hs_trend;
@@ -24,6 +24,7 @@ typedef struct {
     uint64_t last_bytes;
     uint64_t ceiling_bytes; // 0 if unknown.
     bool is_confirmed;      // Collections of the old generation have found the growth alive.
+    bool is_recent;         // The growth began, or took its present pace, late in the log.
     bool has_failed;        // Then the times are those of that failure.
 } hs_log_outlook;
 

@@ -6,11 +6,15 @@
 
 // How a collector comes to its end under a leak.
 typedef struct {
-    uint64_t limit_bytes;       // 0 if nothing in the log hints at it; then so are the others.
-    uint64_t usable_bytes;      // The most live bytes that it can hold.
-    uint64_t tight_room_bytes;  // With less room than this, every collection is a full one.
-    uint64_t last_room_bytes;   // With less than this it gives up.
-    double least_running_share; // It also gives up when the program gets less of the time; or 0.
+    uint64_t limit_bytes;  // 0 if nothing in the log hints at it; then so are the others.
+    uint64_t usable_bytes; // The most live bytes that it can hold.
+    // With less room than the first, every collection is a full one; with less than the second it
+    // gives up, though not while the program gets more than that share of the time.
+    uint64_t tight_room_bytes, last_room_bytes;
+    double least_running_share; // 0 if time does not matter.
+    // For a collector that hands out regions: while the last few leak full, each region allocated
+    // costs a full collection.
+    uint64_t region_bytes, last_region_count;
 } hs_log_ceiling;
 
 // A line that may report a failure, and what the text around it adds.

@@ -7,7 +7,7 @@ import lzma
 import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import gclog
@@ -16,7 +16,6 @@ import probes
 from workloads import CLASSES, SOURCES, WORKLOADS, Workload, compile_all
 
 FOLDER = probes.PROBES_FILE.with_name("logs")
-REAL_PROGRAMS = ("rhino", "h2", "xalan", "javac")
 _CPU_CAP = 120
 _COLLECTORS = {
     **jvm.COLLECTORS,
@@ -33,10 +32,19 @@ class LoggedRun:
     heap_mib: int
     flags: tuple[str, ...] = ()
     is_detailed: bool = True
+    is_probed: bool = False  # With about ten explicit collections.
 
     @property
     def name(self) -> str:
-        return f"{self.workload.name}-{self.jdk}-{self.collector}-{self.heap_mib}"
+        ending = "-probed" if self.is_probed else ""
+        return f"{self.workload.name}-{self.jdk}-{self.collector}-{self.heap_mib}{ending}"
+
+    def arguments(self) -> list[str]:
+        once = self.workload
+        if not self.is_probed:
+            return once.arguments()
+        command = ("Collect", str(round(100 * once.cpu_seconds)), *once.command)
+        return replace(once, command=command, classpath=(CLASSES, *once.classpath)).arguments()
 
     @property
     def path(self) -> Path:
@@ -82,12 +90,13 @@ STEADY = tuple(
 )
 
 
-def roomy(multiple: int) -> Iterator[LoggedRun]:
+def roomy(multiple: int, is_probed: bool = False) -> Iterator[LoggedRun]:
     """Each workload that collects at all, under Serial in that multiple of its minimum heap."""
     for name, workload in WORKLOADS.items():
         for probe in probes.roomy_runs(probes.Row(name, probes.ROOMY_JDK, "serial"), [multiple]):
             if not name.startswith("hum-"):
-                yield LoggedRun(workload, probes.ROOMY_JDK, "serial", probe.heap_mib)
+                yield LoggedRun(workload, probes.ROOMY_JDK, "serial", probe.heap_mib,
+                                is_probed=is_probed)
 
 
 def _log_flags(run: LoggedRun, log: Path) -> list[str]:
@@ -104,7 +113,7 @@ def make(run: LoggedRun) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         log = Path(scratch, "gc.log")
         flags = [_COLLECTORS[run.collector], *sizes, *run.flags, *_log_flags(run, log)]
-        ended = jvm.run(jdk, flags + run.workload.arguments(), _CPU_CAP)
+        ended = jvm.run(jdk, flags + run.arguments(), _CPU_CAP)
         if ended.result not in ((jvm.OOM, jvm.OVERHEAD) if run in LEAKING else (jvm.OK,)):
             raise jvm.JvmError(f"{run.name} ended with '{ended.result}'")
         FOLDER.mkdir(exist_ok=True)
@@ -115,7 +124,7 @@ def make(run: LoggedRun) -> None:
 def main() -> int:
     compile_all()
     status = 0
-    for run in (*LEAKING, *roomy(4), *STEADY, *roomy(2)):
+    for run in (*LEAKING, *roomy(4), *STEADY, *roomy(2), *roomy(4, is_probed=True)):
         try:
             if not run.path.exists():
                 make(run)

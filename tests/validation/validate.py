@@ -14,7 +14,7 @@ from pathlib import Path
 import jvm
 import leaks
 import publish
-from rows import gc_time, leak, minimum_heap, ranges, young_collections
+from rows import gc_time, leak, log_forecast, log_replay, minimum_heap, ranges, young_collections
 from scores import Scope, Score
 from simulator import Simulator, SimulatorError, absences
 from workloads import WORKLOADS, compile_all
@@ -26,6 +26,9 @@ KINDS: dict[str, Callable[[Simulator, Scope], Score]] = {
     "young-collections": young_collections.score,
     "leak": leak.score,
     "gc-time": gc_time.score,
+    "log-replay": log_replay.score,
+    "log-forecast": log_forecast.score,
+    "log-steady": log_forecast.score_steady,
 }
 EVERYTHING = Scope((*WORKLOADS, *(each.workload.name for each in leaks.LEAKS)), (17, 25))
 QUICK = Scope(("hum-waste", "hum-frag", "hum-onebig", "rhino", "xalan", "leak-slow"), (17,))

@@ -225,7 +225,7 @@ bool hs_log_read_files(hs_files *files, hs_gclog *log, hs_error *error) {
     return request.inputs && hs_log_read(&request, log, error);
 }
 
-bool hs_log_placement_named(const char *lifetimes, hs_placement *placement, hs_error *error) {
+static bool placement_named(const char *lifetimes, hs_placement *placement, hs_error *error) {
     static const char *const NAMES[] = {[HS_PLACE_LIKELY] = "likely",
                                         [HS_PLACE_EARLIEST] = "shortest",
                                         [HS_PLACE_LATEST] = "longest"};
@@ -236,22 +236,26 @@ bool hs_log_placement_named(const char *lifetimes, hs_placement *placement, hs_e
                    lifetimes);
 }
 
+bool hs_log_write_stream(const hs_gclog *log, const char *lifetimes, hs_stream *stream,
+                         hs_sink sink, hs_error *error) {
+    hs_placement placement;
+    stream->format = log->format;
+    hs_notes_add_all(&stream->warnings, &log->warnings);
+    return placement_named(lifetimes, &placement, error) &&
+           hs_gclog_write_stream(log, placement, stream, sink, error);
+}
+
 bool hs_log_read_stream(const hs_reading *reading, hs_error *error) {
     hs_log_request request = {.format = dialect_named(reading->stream->format)->format,
                               .inputs = reading->inputs,
                               .input_count = reading->input_count,
                               .process = reading->options->process};
-    hs_placement placement;
-    if (!hs_log_placement_named(reading->options->lifetimes, &placement, error))
-        return false;
     hs_gclog log;
-    bool is_read = hs_log_read(&request, &log, error);
-    if (is_read) {
-        hs_notes_add_all(&reading->stream->warnings, &log.warnings);
-        is_read = (hs_gclog_is_replayable(&log, error) ||
-                   hs_fail_within(error, "%s", hs_input_name(reading->inputs[0]))) &&
-                  hs_gclog_write_stream(&log, placement, reading->stream, reading->sink, error);
-    }
+    bool is_read = hs_log_read(&request, &log, error) &&
+                   (hs_gclog_is_replayable(&log, error) ||
+                    hs_fail_within(error, "%s", hs_input_name(reading->inputs[0]))) &&
+                   hs_log_write_stream(&log, reading->options->lifetimes, reading->stream,
+                                       reading->sink, error);
     hs_gclog_free(&log);
     return is_read;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "sim/gclog/gclog.h"
-#include "sim/replay.h"
 #include "traces/format.h"
 
 // Optional. Told as soon as the entries from `first` on are whole. It has to settle them itself.
@@ -24,8 +23,9 @@ bool hs_log_read(const hs_log_request *request, hs_gclog *log, hs_error *error);
 // The same for files, which stay good as a source if they were opened to be read again.
 bool hs_log_read_files(hs_files *files, hs_gclog *log, hs_error *error);
 
-// What --lifetimes names for a log: shortest, likely or longest. NULL is likely.
-bool hs_log_placement_named(const char *lifetimes, hs_placement *placement, hs_error *error);
+// The log as a stream, with its warnings. `lifetimes` is shortest, likely or longest; or NULL.
+bool hs_log_write_stream(const hs_gclog *log, const char *lifetimes, hs_stream *stream,
+                         hs_sink sink, hs_error *error);
 
 // The log format that this start of a file is in, or NULL.
 const hs_format *hs_log_format_of(hs_bytes head);
