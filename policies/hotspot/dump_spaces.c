@@ -108,13 +108,13 @@ static uint64_t find_region_bytes(const hs_graph *graph, size_t first_archived, 
     while (!fits_regions(graph, first_archived, region_bytes, &evidence))
         if ((region_bytes *= 2) > LARGEST_REGION_BYTES)
             return 0;
-    *is_excluded = false;
+    uint64_t span_bytes = hs_array_last(&graph->nodes)->address - graph->nodes.items[0].address;
+    *is_excluded = evidence.islands > 1 && common_alignment(evidence.sure_bits) > span_bytes / 4;
     if (first_archived < graph->nodes.count)
         evidence.sure_bits |= hs_round_down(hs_array_last(&graph->nodes)->address, HS_MIB);
     else if (!is_convincing(graph, &evidence))
         return 0;
     // Where only chance edges speak against it, the size is the one that the JVM would choose.
-    uint64_t span_bytes = hs_array_last(&graph->nodes)->address - graph->nodes.items[0].address;
     uint64_t usual_bytes = hs_bit(hs_highest_bit(span_bytes / USUAL_REGION_COUNT | 1) + 1);
     return hs_clamp(hs_min(usual_bytes, LARGEST_USUAL_REGION_BYTES),
                     common_alignment(evidence.sure_bits | evidence.flush_bits),

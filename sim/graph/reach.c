@@ -91,7 +91,7 @@ typedef struct {
 typedef HS_ARRAY(edge) edges;
 
 // Edges are resolved in batches, so that their cache misses overlap.
-enum { BATCH_EDGES = 64 };
+enum { BATCH_EDGES = 64, FETCHED_NODES = 12 };
 
 typedef struct {
     hs_graph *graph;
@@ -144,8 +144,11 @@ static void resolve_batch(search *self) {
         starts[i] = &self->index.bucket_starts[bucket_of(&self->index, self->batch[i].target)];
         __builtin_prefetch(starts[i]);
     }
-    for (size_t i = 0; i < self->batched; i++)
+    for (size_t i = 0; i < self->batched; i++) {
+        __builtin_prefetch(&nodes[starts[i][0]]);
         __builtin_prefetch(&nodes[(starts[i][0] + starts[i][1]) / 2]);
+        __builtin_prefetch(&self->graph->holders[starts[i][0]]);
+    }
     for (size_t i = 0; i < self->batched; i++) {
         edge next = self->batch[i];
         size_t above = first_above(nodes, starts[i][0], starts[i][1], next.target);
@@ -177,10 +180,23 @@ static void scan(search *self, uint32_t holder) {
     }
 }
 
+// A node's list can be asked for only once the node itself has come from memory.
+static inline __attribute__((always_inline)) void fetch_ahead(const search *self) {
+    const hs_graph *graph = self->graph;
+    if (self->scanned + 2 * FETCHED_NODES >= self->queued)
+        return;
+    const uint32_t *coming = self->queue + self->scanned;
+    __builtin_prefetch(&graph->nodes.items[coming[2 * FETCHED_NODES]]);
+    __builtin_prefetch(graph->reference_codes.items +
+                       hs_references_of(&graph->nodes.items[coming[FETCHED_NODES]]).offset);
+}
+
 static void drain(search *self) {
     while (self->batched || self->scanned < self->queued) {
-        while (self->scanned < self->queued)
+        while (self->scanned < self->queued) {
+            fetch_ahead(self);
             scan(self, self->queue[self->scanned++]);
+        }
         resolve_batch(self);
     }
 }

@@ -16,7 +16,7 @@ enum {
     OVERLAP_WEIGHT = 16,
     WORD_BYTES = 8,
     LARGEST_ALIGNMENT_BYTES = 256,
-    FEWEST_NODES_FOR_ALIGNMENT = 256,
+    FEWEST_TYPES_FOR_ALIGNMENT = 128, // The sizes of a few can all be round by chance.
     MOST_PADDING_BYTES = 512,
     MOST_UNSTATED_ARRAY_BYTES = 1 << 20,
 };
@@ -153,7 +153,7 @@ static int64_t merit(const hs_graph *graph, const candidate *tried) {
 // 0 leaves it to the layout.
 static uint64_t find_alignment(const hs_graph *graph) {
     if (!graph->rules->alignment_varies || !graph->has_addresses ||
-        graph->nodes.count < FEWEST_NODES_FOR_ALIGNMENT)
+        graph->types.count < FEWEST_TYPES_FOR_ALIGNMENT)
         return 0;
     uint64_t bits = LARGEST_ALIGNMENT_BYTES;
     for (size_t i = 0; i < graph->nodes.count; i += sample_stride(graph))

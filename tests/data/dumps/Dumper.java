@@ -15,8 +15,6 @@ import javax.management.ObjectName;
  *
  * <p>holes: under G1 with regions of 1 MiB, four arrays of one region each with holes of 3, 5 and 9
  * regions between them. Then it tries arrays of ever fewer regions, and prints the first that fits.
- *
- * <p>series: a leak of 20,000 objects a step, in PREFIX0.hprof to PREFIX2.hprof.
  */
 public class Dumper {
     static class Empty {}
@@ -97,16 +95,11 @@ public class Dumper {
             for (int i = 0; i < 10000; i++) last = new Linked();
             last = null;
             vm.dumpHeap(dump, false);
-        } else if (mode.equals("holes")) {
+        } else {
             System.gc();
             makeHoles();
             vm.dumpHeap(dump, true);
             System.out.println(mostRegionsThatFit());
-        } else {
-            for (int step = 0; step < 3; step++) {
-                for (int i = 0; i < 20000; i++) kept.add(new Linked());
-                vm.dumpHeap(prefix + step + ".hprof", true);
-            }
         }
     }
 }

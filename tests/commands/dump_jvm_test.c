@@ -1,0 +1,159 @@
+// Dumps that real JVMs write of tests/data/dumps/Dumper.java, against what those JVMs say.
+#include <stdio.h>
+
+#include "sim/catalog.h"
+#include "tests/commands/support/hprof_writer.h"
+
+enum { MIB = 1 << 20 };
+
+// Returns what the program printed. The dump is at dump_path().
+static const char *run_dumper(int jdk, const char *flags, const char *mode) {
+    static bool is_compiled;
+    const char *folder = scratch_path("");
+    if (!is_compiled)
+        run_ok(
+            "%sc -J-XX:TieredStopAtLevel=1 -source 8 -target 8 -d %s tests/data/dumps/Dumper.java",
+            java_path(17), folder);
+    is_compiled = true;
+    return run_ok("rm -f %sheap*; %s -XX:TieredStopAtLevel=1 %s -cp %s Dumper %s %sheap", folder,
+                  java_path(jdk), flags, folder, mode, folder);
+}
+
+static const char *dump_path(void) {
+    return scratch_path("heap.hprof");
+}
+
+// The histogram is taken after the dump, and the code that takes it has a few arrays of its own.
+// Those of these types are the program's alone.
+static bool is_exact(const char *name) {
+    return strncmp(name, "Dumper", 6) == 0 || !strcmp(name, "float[]") ||
+           !strcmp(name, "double[]") || !strcmp(name, "short[]") || !strcmp(name, "boolean[]");
+}
+
+static void expect_histogram(int jdk, const char *flags, const char *layout) {
+    // Without dead wood there are no fillers, which a histogram would count as arrays.
+    run_dumper(jdk, text_of("-Xmx64m -XX:MarkSweepDeadRatio=0 %s", flags), "classes");
+    json_t *frag = run_json("heapsim frag %s --json", dump_path());
+    assert_string_equal(string_at(frag, "layout"), layout);
+    assert_int_equal(integer_at(frag, "runtime_version"), jdk);
+    assert_int_equal(integer_at(frag, "overlaps"), 0);
+    assert_contains(string_at(frag, "warnings.0"), "compacted");
+
+    uint64_t vm_bytes = 0, exact_count = 0;
+    char *rest = (char *)file_content(scratch_path("heap.txt"), NULL);
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        if (!strchr(line, ':'))
+            continue;
+        uint64_t objects = strtoull(strchr(line, ':') + 1, &line, 10),
+                 bytes = strtoull(line, &line, 10);
+        char *name = hs_type_source_name(strtok(line, " "));
+        vm_bytes += strstr(name, "Filler") ? 0 : bytes;
+        if (is_exact(name)) {
+            assert_int_equal(integer_at(entry_named(frag, "classes", name), "objects"), objects);
+            assert_int_equal(integer_at(entry_named(frag, "classes", name), "bytes"), bytes);
+            exact_count++;
+        } else if (strstr(name, "[]") && bytes > 100000) {
+            assert_near(integer_at(entry_named(frag, "classes", name), "bytes"), bytes,
+                        bytes / 200);
+        }
+        free(name);
+    }
+    assert_int_equal(exact_count, 9);
+    assert_near(integer_at(frag, "total.live_bytes") + integer_at(frag, "total.garbage_bytes"),
+                vm_bytes, vm_bytes / 100);
+}
+
+static void sizes_equal_the_histogram_of_jdk_17(void **state) {
+    (void)state;
+    const char *collectors[] = {"-XX:+UseSerialGC", "-XX:+UseParallelGC", "-XX:+UseG1GC"};
+    for (size_t i = 0; i < HS_LENGTH(collectors); i++) {
+        expect_histogram(17, collectors[i], "hotspot-compressed");
+        expect_histogram(17, text_of("%s -XX:-UseCompressedOops", collectors[i]),
+                         "hotspot-uncompressed");
+    }
+    expect_histogram(17, "-XX:ObjectAlignmentInBytes=16", "hotspot-compressed");
+    expect_histogram(17, "-XX:-UseCompressedClassPointers", "hotspot-wide");
+}
+
+static void sizes_equal_the_histogram_of_jdk_8(void **state) {
+    (void)state;
+    expect_histogram(8, "-XX:+UseSerialGC", "hotspot-compressed");
+    expect_histogram(8, "-XX:+UseG1GC -XX:-UseCompressedOops", "hotspot-uncompressed");
+}
+
+static void sizes_equal_the_histogram_of_jdk_25(void **state) {
+    (void)state;
+    expect_histogram(25, "-XX:+UseG1GC -XX:+UseCompactObjectHeaders", "hotspot-compact");
+    expect_histogram(25, "-XX:+UseSerialGC -XX:+UseCompactObjectHeaders -XX:-UseCompressedOops",
+                     "hotspot-compact-uncompressed");
+}
+
+static json_t *expect_garbage(const char *flags, const char *collector) {
+    run_dumper(17, flags, "garbage");
+    json_t *frag = run_json("heapsim frag %s --json", dump_path());
+    json_t *linked = entry_named(frag, "classes", "Dumper$Linked");
+    assert_string_equal(string_at(frag, "collector"), collector);
+    assert_int_equal(integer_at(linked, "objects"), 30000);
+    assert_int_equal(integer_at(linked, "live_objects"), 20000);
+    assert_int_equal(json_array_size(json_at(frag, "warnings")), 0);
+    return frag;
+}
+
+// With 96 MiB, eden and old start on addresses as round as G1's regions.
+static void collectors_and_garbage_show_in_a_dump_of_all_objects(void **state) {
+    (void)state;
+    json_t *frag = expect_garbage("-Xms96m -Xmx96m -XX:+UseSerialGC", "Serial or CMS");
+    assert_true(integer_at(entry_named(frag, "spaces", "eden"), "garbage_bytes") >= 10000 * 40);
+    frag = expect_garbage("-Xms96m -Xmx96m -XX:+UseParallelGC", "Parallel");
+    assert_true(integer_at(entry_named(frag, "spaces", "eden"), "garbage_bytes") >= 10000 * 40);
+    frag = expect_garbage("-Xms256m -Xmx8g -XX:+UseG1GC", "G1");
+    assert_int_equal(integer_at(frag, "spaces.0.unit_bytes"), 4 * MIB);
+}
+
+// Gives the analysis, once it has agreed with the JVM on the largest array that fits.
+static json_t *expect_largest_array(int jdk) {
+    uint64_t regions = strtoull(
+        run_dumper(jdk, "-Xms40m -Xmx40m -XX:+UseG1GC -XX:ParallelGCThreads=1", "holes"), NULL, 10);
+    json_t *frag = run_json("heapsim frag %s --heap 40m --request 20m --json", dump_path());
+    assert_int_equal(integer_at(frag, "largest_allocation_bytes.after_gc"), regions * MIB);
+    return frag;
+}
+
+static void holes_between_humongous_arrays_are_exact(void **state) {
+    (void)state;
+    json_t *frag = expect_largest_array(17), *sizes = json_at(frag, "spaces.0.hole_sizes");
+    const uint64_t regions[] = {3, 5, 9};
+    for (size_t i = 0; i < 3; i++)
+        assert_int_equal(integer_at(json_array_get(sizes, json_array_size(sizes) - 3 + i), "bytes"),
+                         regions[i] * MIB);
+    assert_int_equal(integer_at(frag, "spaces.0.hole_bytes") / MIB, 17);
+    assert_string_equal(string_at(frag, "request.cause"), "fragmentation");
+    assert_int_equal(integer_at(frag, "pins.0.strongest.0.opens_bytes"), (5 + 1 + 9) * MIB);
+    assert_string_equal(string_at(frag, "pins.0.strongest.0.path.0"), "static Dumper.pins");
+
+    uint64_t largest_bytes = integer_at(frag, "largest_allocation_bytes.after_gc");
+    for (uint64_t more = 0; more <= 8; more += 8) {
+        const char *work =
+            scratch_file("work.csv", text_of("op,id,size\nalloc,1,%lu\n", largest_bytes + more));
+        json_t *replay = run_json(
+            "heapsim replay %s --from %s --policy hotspot-g1 --heap 40m --json", work, dump_path());
+        assert_string_equal(string_at(replay, "results.0.outcome"), more ? "oom" : "ok");
+    }
+}
+
+static void jdk_25_moves_humongous_arrays(void **state) {
+    (void)state;
+    assert_true(json_is_true(json_at(expect_largest_array(25), "request.fits")));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sizes_equal_the_histogram_of_jdk_17),
+        cmocka_unit_test(sizes_equal_the_histogram_of_jdk_8),
+        cmocka_unit_test(sizes_equal_the_histogram_of_jdk_25),
+        cmocka_unit_test(collectors_and_garbage_show_in_a_dump_of_all_objects),
+        cmocka_unit_test(holes_between_humongous_arrays_are_exact),
+        cmocka_unit_test(jdk_25_moves_humongous_arrays),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
