@@ -19,8 +19,20 @@ char *hs_field_word(hs_fields *fields) {
     return word;
 }
 
+// Such a file would pass for one long record.
+static bool check_line_ends(hs_input *input, hs_error *error) {
+    hs_bytes head = hs_input_head(input);
+    if (head.length < 2 || memchr(head.bytes, '\n', head.length) ||
+        !memchr(head.bytes, '\r', head.length - 1))
+        return true;
+    return hs_fail(error, "%s: its lines end in CR alone; pass it through `tr '\\r' '\\n'`",
+                   hs_input_name(input));
+}
+
 bool hs_read_records(hs_input *input, hs_stream *stream, const hs_builder *builder,
                      hs_record_reader *read, void *context, hs_error *error) {
+    if (!check_line_ends(input, error))
+        return false;
     size_t length;
     uint64_t end_offset = hs_input_offset(input);
     for (char *line; (line = hs_input_line(input, &length));) {

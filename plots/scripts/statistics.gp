@@ -41,6 +41,7 @@ plot $sizes using 1:(NaN):xtic(4) notitle, \
     "" using ($1 + 0.7):3 with boxes linecolor rgb purple linewidth 1 title "bytes"
 
 set title "Survival by age"
+set rmargin 5 # Room for the last label.
 set xlabel "bytes allocated since birth"
 set xrange [*:*]
 plot $survival using 1:2:xtic(4) with lines linecolor rgb green linewidth 2 title "objects", \

@@ -1,5 +1,5 @@
 // libheapsim: write an event stream, or replay one and listen to its collections.
-// This header and those it includes are the whole public interface. See docs/library.md.
+// This header and those it includes are the whole public interface. See docs/plugins.md.
 //
 // A function that fails returns false or NULL and leaves a message in its hs_error.
 #pragma once

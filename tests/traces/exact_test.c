@@ -182,6 +182,8 @@ static void a_bad_record_is_refused_with_its_line(void **state) {
         assert_contains(message, cases[i][2]);
     }
     assert_contains(refusal_of(scratch_bytes("zeros", "N 1 10 LA; 1 0 1\n\0\0\n", 20)), "NUL");
+    assert_contains(refusal_of(trace("M 1 0 1\rN 1 10 LA; 1 0 1\r")), "CR alone");
+    assert_contains(refusal_of(trace("a T1 O1 S8 N0\r+ T1 O1\r")), "CR alone");
 }
 
 static void half_a_last_line_is_left_out_with_a_warning(void **state) {

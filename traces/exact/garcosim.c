@@ -189,7 +189,8 @@ static bool read_garcosim(const hs_reading *reading, hs_error *error) {
 }
 
 static bool recognises(hs_bytes head) {
-    return hs_head_mostly_matches(head, "^[-+awcrsx](?:[ \\t]+[A-Z#]\\d+)+[ \\t]*(?:%|$)", '%');
+    return hs_head_mostly_matches(head, "^[-+awcrsx](?:[ \\t]+[A-Z#]\\d+)+[ \\t]*(?:[%\\r]|$)",
+                                  '%');
 }
 
 const hs_format hs_garcosim_format = {
