@@ -85,6 +85,10 @@ static void a_site_is_the_innermost_frame_of_the_program(void **state) {
     assert_string_equal(names[shape_of(recording, backing)->site], site);
 }
 
+static void a_steady_program_need_not_rebuild_its_soft_cache_at_each_checkpoint(void **state) {
+    assert_in_range(count_born(record_subject("", jdk_of(state), "", "rebuilt"), LINK), 1, 10);
+}
+
 static void a_busy_soft_cache_does_not_count_as_live(void **state) {
     assert_peak(record_subject("", jdk_of(state), "", "soft"), 4 * HS_MIB, 4 * HS_MIB);
 }
@@ -154,6 +158,7 @@ int main(void) {
         ON_OLD_AND_NEW(objects_keep_their_fields_length_and_thread),
         ON_OLD_AND_NEW(the_layout_follows_the_flags),
         ON_JDK(a_site_is_the_innermost_frame_of_the_program, 17),
+        ON_OLD_AND_NEW(a_steady_program_need_not_rebuild_its_soft_cache_at_each_checkpoint),
         ON_OLD_AND_NEW(a_busy_soft_cache_does_not_count_as_live),
         ON_JDK(a_brief_peak_is_seen, 17),
         ON_JDK(a_growing_array_is_seen_with_its_copy, 17),

@@ -32,7 +32,7 @@ void hs_collector_watch_soft_reference(hs_collector *collector, hs_vm vm, jobjec
 }
 
 // HotSpot clears a soft reference by the time of its last use. No flag makes it clear a busy one.
-static void age_soft_references(hs_collector *collector, hs_vm vm) {
+void hs_collector_age_soft_references(hs_collector *collector, hs_vm vm) {
     size_t kept = 0;
     for (size_t i = 0; i < collector->soft_references.count; i++) {
         jweak handle = collector->soft_references.items[i];
@@ -62,7 +62,6 @@ static bool collect_until_dead(hs_vm vm, jweak canary) {
 }
 
 bool hs_collect(hs_collector *collector, hs_vm vm, bool may_allocate) {
-    age_soft_references(collector, vm);
     jweak canary = JNI(vm, NewWeakGlobalRef, collector->old_canary);
     JNI(vm, DeleteGlobalRef, collector->old_canary);
     bool has_collected = collect_until_dead(vm, canary);

@@ -46,15 +46,27 @@ static void note_death(void *context, uint32_t shape) {
                       recording->stream.catalog.shapes.items[shape].bytes);
 }
 
+static bool tell_deaths(hs_recording *recording, hs_vm vm, bool clears_soft, bool may_allocate) {
+    if (clears_soft)
+        hs_collector_age_soft_references(&recording->collector, vm);
+    if (!hs_collect(&recording->collector, vm, may_allocate))
+        return false;
+    hs_tracker_sweep(&recording->tracker, vm, &recording->builder,
+                     (hs_mourner){note_death, recording});
+    return true;
+}
+
 // Tells every death so far. False, with nothing told, if the JVM would not collect.
 // `newborn_bytes` is the size of an object that is alive, but whose birth is still to be told.
 static bool checkpoint(hs_recording *recording, hs_vm vm, uint64_t newborn_bytes,
                        bool may_allocate) {
     tell_time(recording);
-    bool has_collected = hs_collect(&recording->collector, vm, may_allocate);
+    bool clears_soft = !may_allocate || hs_schedule_expects_rise(&recording->schedule);
+    bool has_collected = tell_deaths(recording, vm, clears_soft, may_allocate);
+    if (has_collected && !clears_soft &&
+        hs_schedule_found_rise(&recording->schedule, newborn_bytes))
+        clears_soft = tell_deaths(recording, vm, true, may_allocate);
     if (has_collected) {
-        hs_tracker_sweep(&recording->tracker, vm, &recording->builder,
-                         (hs_mourner){note_death, recording});
         hs_builder_mark(&recording->builder, HS_EVENT_CHECKPOINT);
     } else {
         hs_notes_add(&recording->stream.warnings,
@@ -62,7 +74,7 @@ static bool checkpoint(hs_recording *recording, hs_vm vm, uint64_t newborn_bytes
                      "collecting. The peak may be higher than recorded.");
     }
     hs_schedule_checkpoint(&recording->schedule, newborn_bytes, recording->clock.cpu,
-                           hs_clock_skip(&recording->clock));
+                           hs_clock_skip(&recording->clock), has_collected && clears_soft);
     recording->checkpoint_wall_nanoseconds = recording->clock.last_wall_nanoseconds;
     return has_collected;
 }
@@ -125,7 +137,7 @@ bool hs_recording_start(hs_recording *recording, hs_vm vm) {
         return false;
     hs_builder_mark(&recording->builder, HS_EVENT_CHECKPOINT);
     hs_builder_clock(&recording->builder, ++recording->clock.program_nanoseconds);
-    hs_schedule_checkpoint(&recording->schedule, 0, recording->clock.cpu, 0);
+    hs_schedule_checkpoint(&recording->schedule, 0, recording->clock.cpu, 0, true);
     hs_clock_skip(&recording->clock);
     recording->checkpoint_wall_nanoseconds = recording->clock.last_wall_nanoseconds;
     return save(recording);

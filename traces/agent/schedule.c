@@ -10,6 +10,8 @@
 #define DOUBT_BYTES 1024.0
 // What a checkpoint leaves of the weight of earlier intervals.
 #define MEMORY 0.25
+// Live bytes may rise by this much before soft references are cleared.
+#define SOFT_SLACK_BYTES (256 * HS_KIB)
 
 // What checkpoints may cost, as a share of the rest of the recording's CPU time.
 typedef struct {
@@ -93,6 +95,18 @@ bool hs_schedule_is_due(const hs_schedule *schedule, uint64_t newborn_bytes, hs_
     return is_useful && can_afford_routine(schedule, chosen, cpu);
 }
 
+bool hs_schedule_expects_rise(const hs_schedule *schedule) {
+    return schedule->expected_bytes > (double)(schedule->floor_bytes + SOFT_SLACK_BYTES);
+}
+
+bool hs_schedule_found_rise(const hs_schedule *schedule, uint64_t newborn_bytes) {
+    uint64_t live_bytes = schedule->live_bytes + schedule->born_bytes;
+    for (size_t i = 0; i < schedule->kinds.count; i++)
+        live_bytes -= schedule->kinds.items[i].dead_bytes;
+    return live_bytes > schedule->floor_bytes + SOFT_SLACK_BYTES &&
+           live_bytes + newborn_bytes > schedule->peak_bytes;
+}
+
 // Growth is net of deaths, so a cache that has filled up counts as growing no more.
 static void learn(hs_kind *kind) {
     double born_bytes = (double)kind->born_bytes;
@@ -104,13 +118,15 @@ static void learn(hs_kind *kind) {
 }
 
 void hs_schedule_checkpoint(hs_schedule *schedule, uint64_t newborn_bytes, hs_cpu_use cpu,
-                            double cost_seconds) {
+                            double cost_seconds, bool has_cleared_soft) {
     schedule->live_bytes += schedule->born_bytes;
     for (size_t i = 0; i < schedule->kinds.count; i++) {
         schedule->live_bytes -= schedule->kinds.items[i].dead_bytes;
         learn(&schedule->kinds.items[i]);
     }
     schedule->peak_bytes = hs_max(schedule->peak_bytes, schedule->live_bytes + newborn_bytes);
+    if (has_cleared_soft || schedule->live_bytes < schedule->floor_bytes)
+        schedule->floor_bytes = schedule->live_bytes;
     schedule->expected_bytes = (double)schedule->live_bytes;
     schedule->born_bytes = schedule->born_count = 0;
     schedule->spent_seconds += cost_seconds;

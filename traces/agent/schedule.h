@@ -22,6 +22,7 @@ typedef struct {
     HS_ARRAY(hs_kind) kinds;
     hs_idmap kinds_by_key;
     uint64_t live_bytes, peak_bytes; // As measured.
+    uint64_t floor_bytes;            // The least live since soft references were cleared.
     uint64_t born_bytes, born_count; // Since the last checkpoint.
     double expected_bytes;           // Live now, if each kind goes on as it did.
     double spent_seconds;            // CPU time in all checkpoints.
@@ -45,8 +46,14 @@ static inline void hs_schedule_death(hs_schedule *schedule, uint32_t kind, uint6
 // Asked as an object is born, before hs_schedule_birth. A checkpoint now would find it alive.
 bool hs_schedule_is_due(const hs_schedule *schedule, uint64_t newborn_bytes, hs_cpu_use cpu);
 
+// A program rebuilds the soft caches that a checkpoint clears, and would seem to allocate more than
+// it does. So they are cleared only as live bytes rise: if that is expected before the collection,
+bool hs_schedule_expects_rise(const hs_schedule *schedule);
+// or if the deaths that it found leave a new peak.
+bool hs_schedule_found_rise(const hs_schedule *schedule, uint64_t newborn_bytes);
+
 // After the deaths that a checkpoint found.
 void hs_schedule_checkpoint(hs_schedule *schedule, uint64_t newborn_bytes, hs_cpu_use cpu,
-                            double cost_seconds);
+                            double cost_seconds, bool has_cleared_soft);
 
 void hs_schedule_free(hs_schedule *schedule);

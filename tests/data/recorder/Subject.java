@@ -141,6 +141,16 @@ public class Subject {
         sink = strong;
     }
 
+    /** A small soft cache in constant use, which is rebuilt whenever it has been cleared. */
+    static void rebuilt() {
+        SoftReference<Link> cache = new SoftReference<>(null);
+        for (int i = 0; i < 100; i++) {
+            if (cache.get() == null) cache = new SoftReference<>(new Link(null));
+            churn(1);
+            System.gc();
+        }
+    }
+
     /** 12 MiB of small arrays that live only briefly, between long stretches of garbage. */
     static void spike() {
         churn(64);
