@@ -10,10 +10,11 @@ enum {
     YOUNG_DIVISOR = 3,             // NewRatio + 1
     SURVIVOR_DIVISOR = 10,         // SurvivorRatio + 2
     PARALLEL_SURVIVOR_DIVISOR = 3, // MinSurvivorRatio
+    OVERHEAD_LIMIT_COUNT = 5,      // GCOverheadLimitThreshold
     FREE_LIMIT_DIVISOR = 50,       // GCHeapFreeLimit
     LAST_REGION_COUNT = 3, // One each to allocate in, to copy survivors to, and to promote to.
     TARGET_REGION_COUNT = 2048,
-    LAST_ROOM_BYTES = 256, // A few small objects.
+    LAST_ROOM_BYTES = 1024, // A few small objects.
 };
 
 // 1 - GCTimeLimit
@@ -100,6 +101,7 @@ hs_log_ceiling hs_hotspot_ceiling(const hs_gclog *log, uint64_t limit_bytes) {
     if (hs_hotspot_collector_is(log, "Parallel")) {
         ceiling.tight_room_bytes = parallel_eden_bytes(log, &largest, limit_bytes, young_bytes);
         ceiling.last_room_bytes = ceiling.tight_room_bytes / FREE_LIMIT_DIVISOR;
+        ceiling.patience = OVERHEAD_LIMIT_COUNT;
         ceiling.least_running_share = LEAST_RUNNING_SHARE;
     } else if (log->setup.version >= HS_FIRST_JDK_WITH_SHORT_SERIAL_LADDER) {
         ceiling.tight_room_bytes -= young_bytes / SURVIVOR_DIVISOR;
@@ -111,8 +113,14 @@ hs_log_ceiling hs_hotspot_ceiling(const hs_gclog *log, uint64_t limit_bytes) {
 static void add_flags(const char *flags, hs_text *parameters) {
     hs_jvm_choice choice = {0};
     hs_error ignored;
-    if (hs_jvm_choose(flags, 0, &choice, &ignored))
+    // The JVM lists a MaxNewSize that it chose itself, and that alone fixes no size.
+    const char *cap = strstr(flags, "-XX:NewSize=") ? NULL : strstr(flags, "-XX:MaxNewSize=");
+    hs_text given = {0};
+    if (cap)
+        hs_text_printf(&given, "%.*s%s", (int)(cap - flags), flags, cap + strcspn(cap, " "));
+    if (hs_jvm_choose(cap ? given.items : flags, 0, &choice, &ignored))
         hs_text_printf(parameters, ":%s", hs_text_string(&choice.parameters));
+    hs_array_free(&given);
     hs_jvm_choice_free(&choice);
 }
 
@@ -140,5 +148,6 @@ const hs_policy *hs_hotspot_model(const hs_gclog *log, hs_text *parameters) {
     for (size_t i = 0; i < HS_LENGTH(POLICIES); i++)
         if (hs_hotspot_collector_is(log, POLICIES[i][0]))
             return hs_policy_named(POLICIES[i][1]);
-    return NULL;
+    // A log without details names only the collectors that differ most from Serial.
+    return log->setup.collector ? NULL : &hs_hotspot_serial;
 }

@@ -148,10 +148,18 @@ static json_t *measure_fit(const log_analysis *analysis, hs_source source, json_
     return fit;
 }
 
+// What came after the last collection may widen the range too.
+static bool is_wide(const log_analysis *analysis) {
+    uint64_t low_bytes = hs_live_set_peak(&analysis->live, HS_PLACE_EARLIEST);
+    uint64_t high_bytes = hs_live_set_peak(&analysis->live, HS_PLACE_LATEST) +
+                          hs_gclog_final_growth(analysis->log, &analysis->live);
+    return high_bytes > low_bytes + low_bytes / 5;
+}
+
 void log_add_fit(json_t *document, replayed_log *replayed) {
     log_analysis analysis = log_analyse(replayed->files->paths[0], &replayed->log, 0);
     json_t *assumptions = json_object_get(document, "assumptions");
-    if (!analysis.live.is_peak_known)
+    if (!analysis.live.is_peak_known || is_wide(&analysis))
         json_add_note(assumptions, "To narrow the range: %s", analysis.rules->how_to_measure);
     json_object_set_new(document, "fit",
                         measure_fit(&analysis, replayed_log_source(replayed), assumptions));

@@ -172,7 +172,8 @@ static void print_live_set(const log_analysis *analysis) {
                        hs_size_label(last->left_bytes).text);
     else
         hs_text_printf(&text, "Not measured: the old generation was never collected.");
-    if (!live->is_peak_known)
+    if (!live->is_peak_known &&
+        hs_live_set_peak(live, HS_PLACE_EARLIEST) < hs_live_set_peak(live, HS_PLACE_LATEST))
         hs_text_printf(&text, " Its peak is between %s and %s.",
                        hs_size_label(hs_live_set_peak(live, HS_PLACE_EARLIEST)).text,
                        hs_size_label(hs_live_set_peak(live, HS_PLACE_LATEST)).text);

@@ -182,7 +182,8 @@ static interval plan_interval(const writer *self, const hs_live_point *before,
     return plan;
 }
 
-uint64_t hs_gclog_final_bytes(const hs_gclog *log) {
+// Allocated after the last collection, where the log ends with a printout of the heap.
+static uint64_t final_bytes(const hs_gclog *log) {
     if (!log->entries.count || !hs_is_known(log->exit_used_bytes))
         return 0;
     return hs_minus(log->exit_used_bytes,
@@ -202,15 +203,18 @@ static double last_growth_share(const hs_live_set *live) {
 
 // Nothing tells how much of what came after the last collection was live. At worst it is all of
 // it, or where the log knows its live set, as much as continues that set's growth.
+uint64_t hs_gclog_final_growth(const hs_gclog *log, const hs_live_set *live) {
+    return part_way(0, final_bytes(log), live->is_peak_known ? last_growth_share(live) : 1);
+}
+
 static void write_end(writer *self, const hs_gclog *log, const hs_live_set *live,
                       hs_placement placement) {
-    interval plan = {.fresh_bytes = hs_gclog_final_bytes(log),
+    interval plan = {.fresh_bytes = final_bytes(log),
                      .survivor_bytes = self->survivors.bytes,
                      .elder_bytes = self->elders.bytes,
                      .seconds = log->exit_seconds};
     if (placement == HS_PLACE_LATEST)
-        plan.newcomer_bytes =
-            part_way(0, plan.fresh_bytes, live->is_peak_known ? last_growth_share(live) : 1);
+        plan.newcomer_bytes = hs_gclog_final_growth(log, live);
     write_interval(self, plan);
 }
 
@@ -263,7 +267,7 @@ static void state_assumptions(const hs_gclog *log, const hs_live_set *live, uint
 
 // What a collection left must have been allocated, whatever the log says that it found.
 static uint64_t allocated_bytes_of(const hs_gclog *log) {
-    uint64_t bytes = hs_gclog_final_bytes(log), left_bytes = 0;
+    uint64_t bytes = final_bytes(log), left_bytes = 0;
     for (size_t i = hs_gclog_last_run(log); i < log->entries.count; i++) {
         const hs_log_entry *entry = &log->entries.items[i];
         uint64_t earlier_bytes = left_bytes;

@@ -10,5 +10,5 @@ bool hs_gclog_is_replayable(const hs_gclog *log, hs_error *error);
 bool hs_gclog_write_stream(const hs_gclog *log, hs_placement placement, hs_stream *stream,
                            hs_sink sink, hs_error *error);
 
-// Allocated after the last collection, where the log ends with a printout of the heap.
-uint64_t hs_gclog_final_bytes(const hs_gclog *log);
+// The most by which the live set grew after the last collection.
+uint64_t hs_gclog_final_growth(const hs_gclog *log, const hs_live_set *live);

@@ -71,7 +71,6 @@ typedef struct {
     const char *collector; // As the runtime names it.
     const char *flags;
     uint64_t limit_bytes, initial_bytes, young_limit_bytes;
-    uint64_t eden_bytes; // The latest that the log shows.
     uint64_t region_bytes;
 } hs_log_setup;
 

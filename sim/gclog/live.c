@@ -21,23 +21,18 @@ static uint64_t share_of(uint64_t bytes, double share) {
     return (uint64_t)((double)bytes * share);
 }
 
-// Without the generations, all that shows is what the heap grew by.
-static void note_survivors(const hs_log_entry *entry, uint64_t earlier_bytes,
-                           hs_live_point *point) {
-    const hs_collection *collection = &entry->collection;
-    bool has_failed = entry->marks & (HS_MARK_PROMOTION_FAILED | HS_MARK_EVACUATION_FAILED) ||
-                      collection->young.after_bytes == collection->young.before_bytes;
+// One that failed says nothing of what survived.
+static void note_survivors(const hs_log_entry *entry, hs_live_point *point) {
+    const hs_occupancy *young = &entry->collection.young;
     uint64_t promoted_bytes = hs_entry_promoted_bytes(entry);
-    if (hs_is_known(promoted_bytes) && !has_failed) {
-        point->ageing_bytes = hs_known_or(collection->young.after_bytes, 0);
+    if (hs_is_known(promoted_bytes) && hs_known_or(young->after_bytes, 0) != young->before_bytes &&
+        !(entry->marks & (HS_MARK_PROMOTION_FAILED | HS_MARK_EVACUATION_FAILED))) {
+        point->ageing_bytes = hs_known_or(young->after_bytes, 0);
         point->promoted_bytes = promoted_bytes;
-    } else if (!hs_is_known(collection->young.after_bytes) &&
-               collection->heap.after_bytes < collection->heap.before_bytes) {
-        point->promoted_bytes = hs_minus(collection->heap.after_bytes, earlier_bytes);
     }
 }
 
-static void add_to_point(const hs_log_entry *entry, uint64_t earlier_bytes, hs_live_point *point) {
+static void add_to_point(const hs_log_entry *entry, hs_live_point *point) {
     point->entry = entry;
     point->left_bytes = entry->collection.heap.after_bytes;
     point->request_bytes = hs_known_or(entry->request_bytes, point->request_bytes);
@@ -45,7 +40,32 @@ static void add_to_point(const hs_log_entry *entry, uint64_t earlier_bytes, hs_l
     if (hs_entry_is_thorough(entry))
         point->is_explicit |= (entry->marks & (HS_MARK_EXPLICIT | HS_MARK_METASPACE)) != 0;
     else
-        note_survivors(entry, earlier_bytes, point);
+        note_survivors(entry, point);
+}
+
+static bool is_plain_young(const hs_live_point *point) {
+    const hs_collection *collection = &point->entry->collection;
+    return !point->is_measured && collection->kind == HS_COLLECTION_YOUNG &&
+           !hs_is_known(collection->young.after_bytes) &&
+           collection->heap.after_bytes < collection->heap.before_bytes;
+}
+
+// For a log that does not show the generations. A young collection never shrinks the old one, so
+// what a later one frees was still ageing, and the rest of the growth was promoted.
+static void infer_survivors(hs_live_point *points, size_t count) {
+    uint64_t old_bytes = HS_UNKNOWN;
+    for (size_t i = count; i-- > 0;) {
+        bool is_plain = is_plain_young(&points[i]);
+        uint64_t later_old_bytes = old_bytes;
+        old_bytes = hs_min(old_bytes, points[i].left_bytes);
+        if (hs_is_known(later_old_bytes))
+            points[i + 1].promoted_bytes = later_old_bytes - old_bytes;
+        if (is_plain)
+            points[i].ageing_bytes =
+                hs_min(points[i].left_bytes - old_bytes, points[i].fresh_bytes);
+        else
+            old_bytes = HS_UNKNOWN;
+    }
 }
 
 // In a log that counts in MiB, a heap that is nearly full seems to allocate nothing between
@@ -85,7 +105,7 @@ static void follow_trough(trough_search *search, hs_live_set *live) {
 
 static void find_points(const hs_gclog *log, hs_live_set *live) {
     trough_search search = {0};
-    uint64_t fresh_bytes = 0, earlier_bytes = HS_UNKNOWN;
+    uint64_t fresh_bytes = 0;
     double paused_seconds = 0;
     for (size_t i = hs_gclog_last_run(log); i < log->entries.count; i++) {
         const hs_log_entry *entry = &log->entries.items[i];
@@ -99,9 +119,8 @@ static void find_points(const hs_gclog *log, hs_live_set *live) {
                                     .running_seconds = collection->seconds - paused_seconds,
                                     .fresh_bytes = fresh_bytes,
                                     .found_bytes = hs_known_or(collection->heap.before_bytes, 0)});
-            add_to_point(entry, earlier_bytes, hs_array_last(&live->points));
+            add_to_point(entry, hs_array_last(&live->points));
             follow_trough(&search, live);
-            earlier_bytes = collection->heap.after_bytes;
             fresh_bytes = 0;
         } else {
             close_trough(&search, live);
@@ -258,6 +277,7 @@ static void bound_points(const hs_gclog *log, hs_live_set *live, uint64_t high_b
 hs_live_set hs_live_set_of(const hs_gclog *log) {
     hs_live_set live = {0};
     find_points(log, &live);
+    infer_survivors(live.points.items, live.points.count);
     uint64_t high_bytes = find_measured_peak(log, &live);
     bound_points(log, &live, high_bytes);
     // The true peak may have come between two collections, where no point shows it.

@@ -27,6 +27,8 @@ static const double STRAIGHT_SHARE = 0.08;
 static const double USUAL_SECONDS_PER_BYTE = 1.0 / HS_GIB;
 // The factor by which the time in full collections may be longer, when timed and when not.
 static const double TIMED_DOUBT = 1.6, UNTIMED_DOUBT = 1.8;
+// No range is narrower than this share of the whole run, either way.
+static const double LEAST_MARGIN = 0.05;
 // One larger request can end that time early.
 static const double LEAST_STRUGGLE_SHARE = 0.3;
 // A heap that is full is given at least this share of the time that it has held out so far.
@@ -94,7 +96,8 @@ static size_t count_measured(const history *past, size_t first) {
 typedef struct {
     double allocated_bytes_per_second; // Of running time.
     double slowdown;                   // Time on the log's clock for each second of running.
-    bool is_all_tenured;               // What survives once goes on to the old generation.
+    double leaked_share;
+    bool is_all_tenured; // What survives once goes on to the old generation.
 } habits;
 
 static habits habits_since(const history *past, size_t first) {
@@ -108,7 +111,7 @@ static habits habits_since(const history *past, size_t first) {
             young_seconds += fmax(point->entry->collection.pause_seconds, 0);
     }
     double seconds = fmax(end->running_seconds - start->running_seconds, 1e-6);
-    return (habits){fresh_bytes / seconds, 1 + young_seconds / seconds,
+    return (habits){fresh_bytes / seconds, 1 + young_seconds / seconds, NAN,
                     ageing_bytes <= OLDEST_AGE * promoted_bytes};
 }
 
@@ -163,14 +166,26 @@ static double collections_to_fail(const hs_log_ceiling *ceiling, const struggle 
     if (ceiling->least_running_share > 0)
         last_bytes = fmin(last_bytes, usual->allocated_bytes_per_second * seen->pause_seconds *
                                           ceiling->least_running_share);
-    return collections_to_shrink(room_bytes, last_bytes, leaked_share);
+    return collections_to_shrink(room_bytes, last_bytes, leaked_share) + ceiling->patience;
+}
+
+// Of what is allocated. Fitted against allocation, so that the speed of the machine has no part.
+static double leaked_share_since(const history *past, size_t first) {
+    HS_ARRAY(hs_level) levels = {0};
+    for (size_t i = first; i < past->levels.count; i++)
+        hs_array_push(&levels,
+                      (hs_level){(double)past->points.items[i]->entry->collection.allocated_bytes,
+                                 past->levels.items[i].bytes});
+    double share = hs_forecast_levels(levels.items, levels.count, UINT64_MAX).bytes_per_second;
+    hs_array_free(&levels);
+    return share;
 }
 
 static void set_times(const history *past, const hs_log_ceiling *ceiling, const habits *usual,
                       hs_log_outlook *outlook) {
     hs_forecast *forecast = &outlook->forecast;
     struggle seen = struggle_so_far(past, ceiling->usable_bytes);
-    double leaked_share = forecast->bytes_per_second / usual->allocated_bytes_per_second;
+    double leaked_share = usual->leaked_share;
     double room_bytes = (double)hs_min(hs_minus(ceiling->usable_bytes, outlook->last_bytes),
                                        ceiling->tight_room_bytes);
     double struggle_seconds =
@@ -188,6 +203,10 @@ static void set_times(const history *past, const hs_log_ceiling *ceiling, const 
     forecast->oom_seconds = now + fmax(likely, overdue * OVERDUE_SHARE);
     forecast->low_seconds = now + (overdue > 0 && ceiling->region_bytes ? 0 : likely - sooner);
     forecast->high_seconds = now + fmax(likely + later, overdue / OVERDUE_SHARE);
+    double least_margin = LEAST_MARGIN * (forecast->oom_seconds - past->points.items[0]->seconds);
+    forecast->low_seconds =
+        fmax(fmin(forecast->low_seconds, forecast->oom_seconds - least_margin), now);
+    forecast->high_seconds = fmax(forecast->high_seconds, forecast->oom_seconds + least_margin);
     if (!isnan(past->full_seconds))
         return;
     double margin_bytes = (1 - FULL_SHARE) * (double)ceiling->usable_bytes;
@@ -218,9 +237,7 @@ static bool is_straight(const history *past) {
 static bool is_proven(const history *past, const hs_log_outlook *outlook, const habits *usual) {
     if (outlook->is_confirmed && count_measured(past, 0) >= LEAST_MEASUREMENTS)
         return true;
-    bool is_by_age =
-        usual->is_all_tenured &&
-        outlook->forecast.bytes_per_second < HS_SURVIVOR_SHARE * usual->allocated_bytes_per_second;
+    bool is_by_age = usual->is_all_tenured && usual->leaked_share < HS_SURVIVOR_SHARE;
     return past->levels.count >= LEAST_LEVELS && is_straight(past) &&
            (outlook->is_confirmed || is_by_age);
 }
@@ -275,6 +292,8 @@ static void judge_trend(const history *past, const hs_log_ceiling *ceiling,
     bool is_used_up = outlook->has_failed || !isnan(past->full_seconds);
     *forecast = fit_from(past, 0, ceiling);
     double share = forecast->is_leak ? 1 : find_recent_growth(past, ceiling, forecast);
+    if (hs_array_last(&past->levels)->bytes < highest_before(past, past->levels.count) / 2)
+        *forecast = (hs_forecast){false, NAN, NAN, NAN, NAN}; // It has let go of what it held.
     if (!forecast->is_leak && is_used_up && has_grown(past))
         fit_growth_to_the_end(past, forecast);
     size_t middle = start_of_last(past, share / 2);
@@ -286,6 +305,8 @@ static void judge_trend(const history *past, const hs_log_ceiling *ceiling,
         return;
     }
     habits usual = habits_since(past, middle);
+    usual.leaked_share = fmax(leaked_share_since(past, start_of_last(past, share)),
+                              forecast->bytes_per_second / usual.allocated_bytes_per_second);
     forecast->is_leak = is_used_up ? has_grown(past) || is_proven(past, outlook, &usual)
                                    : !outlook->is_recent && is_proven(past, outlook, &usual);
     outlook->trend = forecast->is_leak ? HS_TREND_LEAK : HS_TREND_UNPROVEN;

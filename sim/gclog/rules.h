@@ -12,6 +12,7 @@ typedef struct {
     // gives up, though not while the program gets more than that share of the time.
     uint64_t tight_room_bytes, last_room_bytes;
     double least_running_share; // 0 if time does not matter.
+    unsigned patience;          // Collections in a row that must be so before it gives up.
     // For a collector that hands out regions: while the last few leak full, each region allocated
     // costs a full collection.
     uint64_t region_bytes, last_region_count;

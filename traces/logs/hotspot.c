@@ -134,8 +134,6 @@ bool hs_hotspot_take_heap_printout(hs_hotspot_reader *reader, const char *text) 
         }
         return true;
     }
-    if (hs_scan_word(&text, "eden space "))
-        return hs_scan_size(&text, &log->setup.eden_bytes);
     if (hs_scan_word(&text, "region size "))
         return hs_scan_size(&text, &log->setup.region_bytes);
     bool has_news = reader->is_at_exit || !log->setup.limit_bytes;

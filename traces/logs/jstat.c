@@ -186,6 +186,12 @@ static void add_backlog(jstat_reader *reader, const sample *row) {
     }
 }
 
+// G1 has one survivor space, and only Parallel sizes its two apart.
+static void name_collector(const sample *row, hs_log_setup *setup) {
+    if (row->values[EC] > 0 && row->values[S0C] != row->values[S1C])
+        setup->collector = row->values[S0C] > 0 ? "Parallel" : "G1";
+}
+
 static void take_sample(jstat_reader *reader, sample *row) {
     bool is_new_run = row->values[YGC] < reader->last.values[YGC];
     if (is_new_run)
@@ -196,7 +202,7 @@ static void take_sample(jstat_reader *reader, sample *row) {
         add_backlog(reader, row);
     else
         add_collections(reader, row);
-    reader->reading->log->setup.eden_bytes = bytes_in(row, EC);
+    name_collector(row, &reader->reading->log->setup);
     reader->last = *row;
 }
 

@@ -306,6 +306,7 @@ static bool take_regions(unified_reader *reader, const char *at, region_count *s
     if (hs_scan_word(&at, "(") && hs_scan_count(&at, &capacity))
         reader->regions.young_capacity += after ? after : capacity;
     reader->regions.is_given = true;
+    reader->log->setup.collector = "G1";
     return true;
 }
 
@@ -315,8 +316,6 @@ static bool take_generation(unified_reader *reader, const char *at, hs_hotspot_a
     if (!hs_scan_word(&at, ": ") || !hs_scan_change(&at, &occupancy))
         return !strchr(at, '>');
     hs_hotspot_set_area(&reader->entry, area, occupancy);
-    if (hs_scan_word(&at, " Eden: ") && hs_scan_change(&at, &occupancy))
-        reader->log->setup.eden_bytes = hs_known_or(occupancy.capacity_bytes, 0);
     return true;
 }
 

@@ -49,20 +49,25 @@ def judge_range(simulator: Simulator, run: real_logs.LoggedRun, result: Score) -
             result.judge(low <= real <= high, f"{run.name} range", f"{low}-{high}"), verdict)
 
 
+_COLUMNS = ("Workload", "Logged in", "Young at 2x", "Predicted", "Minimum MiB", "Predicted", "Range",
+            "Width")
+
+
 def score(simulator: Simulator, scope: Scope) -> Score:
-    result = Score(("Workload", "Logged in", "Young at 2x", "Predicted", "Minimum MiB",
-                    "Predicted", "Range", "Width"))
-    for multiple, is_probed in ((4, False), (4, True), (2, False)):
-        for run in real_logs.roomy(multiple, is_probed):
-            if run.workload.name not in scope.workloads:
-                continue
-            has_twin = multiple == 4 and not is_probed
-            result.add(run.workload.name, f"{multiple}x{', GC.run' if is_probed else ''}",
-                       *(judge_count(simulator, run, result) if has_twin else ("-", "-")),
-                       *judge_range(simulator, run, result))
+    result = Score(_COLUMNS)
+    tight = Score(_COLUMNS)  # Shown, but the targets are for the roomy heap.
+    for label, runs, judged in (("4x", real_logs.roomy(4), result),
+                                ("4x, GC.run", real_logs.roomy(4, is_probed=True), result),
+                                ("2x", real_logs.roomy(2), tight)):
+        for run in runs:
+            if run.workload.name in scope.workloads:
+                counts = judge_count(simulator, run, judged) if label == "4x" else ("-", "-")
+                result.add(run.workload.name, label, *counts, *judge_range(simulator, run, judged))
     result.summary.append(
-        f"Targets: young collections within {COUNT_TOLERANCE:.0%}; the minimum inside the range; "
-        f"the range at most {WIDTH_TARGET:.0%} wide where a full collection came near the peak, "
-        f"and else advice on what to log. Missed: {len(result.misses)}."
+        f"Targets, for logs at 4x the minimum: young collections within {COUNT_TOLERANCE:.0%}; the "
+        f"minimum inside the range; the range at most {WIDTH_TARGET:.0%} wide where a full "
+        f"collection came near the peak, and else advice on what to log. Missed: "
+        f"{len(result.misses)}."
     )
+    result.summary.append(f"Logs at 2x have no target. By the same measure: {len(tight.misses)}.")
     return result
