@@ -1,5 +1,5 @@
 // A model of one dlmalloc mspace as Dalvik builds it: 32-bit, 8-byte alignment, no mmap. It gives
-// the real allocator's addresses, and keeps only the free chunks. See docs/dalvik.md.
+// the real allocator's addresses, and keeps only the free chunks. See docs/android.md.
 #pragma once
 
 #include "policies/allocators/dlmalloc_bins.h"

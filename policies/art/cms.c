@@ -197,7 +197,7 @@ static const hs_parameter PARAMETERS[] = {
     HS_ART_PARAMETERS,
     HS_ART_STICKY_PARAMETER,
     {"compaction", HS_PARAMETER_CHOICE, "auto",
-     "compact before an OutOfMemoryError; auto does so from 5.1, at most every 100 s", 0, 0,
+     "compact before an OutOfMemoryError, from 5.1; auto does so at most every 100 s", 0, 0,
      "auto|always|never"},
     {0},
 };

@@ -70,7 +70,7 @@ bool hs_art_start(hs_art_heap *heap, const hs_art_collector *collector, const hs
     heap->large_space.capacity_bytes = is_map ? HS_LEDGER_LIMIT_BYTES : heap->capacity_bytes;
     heap->takes_addresses = is_own_origin(heap, origin);
     if (hs_config_integer(config, "launch") && hs_art_has(heap, HS_ART_DEFERS_LAUNCH_GC) &&
-        !heap->footprint.is_low_ram)
+        (!heap->footprint.is_low_ram || hs_art_has(heap, HS_ART_SHRINKS_AFTER_LAUNCH)))
         begin_launch(heap);
 
     if (!hs_config_is_given(config, "android"))

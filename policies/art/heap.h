@@ -1,6 +1,6 @@
 // What ART's collectors share: the accounting, the spaces beside the main one, the choice of the
 // next collection and the ladder to an OutOfMemoryError. A collector adds its main space to this.
-// See docs/art.md.
+// See docs/android.md.
 #pragma once
 
 #include "policies/allocators/large_objects.h"

@@ -45,10 +45,16 @@ static bool fits_after_clearing_soft_references(attempt *try) {
 }
 
 static bool may_compact(const hs_art_heap *heap, double seconds) {
-    if (heap->compaction != HS_ART_AUTO)
-        return heap->compaction == HS_ART_ALWAYS;
-    return hs_art_has(heap, HS_ART_COMPACTS_BEFORE_OOM) &&
-           seconds - heap->oom_compaction_seconds > COMPACTION_INTERVAL_SECONDS;
+    if (heap->compaction == HS_ART_NEVER || !hs_art_has(heap, HS_ART_COMPACTS_BEFORE_OOM))
+        return false;
+    if (heap->compaction == HS_ART_ALWAYS ||
+        seconds - heap->oom_compaction_seconds > COMPACTION_INTERVAL_SECONDS)
+        return true;
+    if (isnan(hs_seconds(heap->world)))
+        hs_assume(heap->world, "ART compacts before an OutOfMemoryError at most every 100 s. The "
+                               "input has no clock, so it did so only once; compaction=always "
+                               "lifts that.");
+    return false;
 }
 
 static bool fits_after_compaction(attempt *try) {

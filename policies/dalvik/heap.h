@@ -1,4 +1,4 @@
-// The state of a Dalvik heap, shared by the files of this model. See docs/dalvik.md.
+// The state of a Dalvik heap, shared by the files of this model. See docs/android.md.
 #pragma once
 
 #include "policies/allocators/dlmalloc_space.h"

@@ -11,6 +11,12 @@ static const struct {
 } VARIANTS[] = {
     {"dalvik-4.4", "zygote=1m:concurrent-lag=1g:open-at-start-size=on:grow-with-min-free=on"},
     {"dalvik-4.0", "heap-size=64m:concurrent-lag=0"},
+    {"art-cms", "android=5:zygote=1m:large-objects=map"},
+    {"art-cms", "android=6:compaction=always:overlap=4m"},
+    {"art-cc", "android=8:heap-size=32m"},
+    {"art-cc", "android=11:sticky=always:launch=on"},
+    {"art-cmc", "android=14:background=on"},
+    {"rosalloc", "android=5"},
     {"hotspot-serial", "jdk=25:pretenure=4k:startup=100k"},
     {"hotspot-parallel", "jdk=25:tlab=off"},
     {"hotspot-parallel", "jdk=8:adaptive=off"},
