@@ -12,7 +12,7 @@ enum {
     NEW_RATIO = 2,
     SURVIVOR_RATIO = 8,
     MOST_HIDDEN_CLASS_BYTES = 256,
-    MOST_DORMANT_OBJECTS = 2000, // Archived ones whose classes are not loaded; about 650 in a JDK.
+    MOST_DORMANT_CLASSES = 50000, // Archived, and not loaded yet. The JDK alone has about 650.
 };
 
 #define LAYOUT(header, reference, array_base, wide_array_base, rule)                               \
@@ -131,7 +131,8 @@ const hs_runtime_rules hs_hotspot_dump_rules = {
     .alignment_varies = true,
     .unstated_slack_bytes = MOST_HIDDEN_CLASS_BYTES,
     .padded_classes = PADDED_CLASSES,
-    .most_omissions = MOST_DORMANT_OBJECTS,
+    .omitted_type = "java.lang.Class",
+    .most_omissions = MOST_DORMANT_CLASSES,
     .filler_type = "int[]",
     .uncollected_dump_advice = "`jcmd PID GC.heap_dump -all FILE`",
     .split = hs_hotspot_split,

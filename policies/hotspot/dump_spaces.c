@@ -18,7 +18,10 @@ enum {
     FIRST_JDK_THAT_MOVES_HUMONGOUS = 21, // It also stopped pinning the archive.
     MOST_SPACES = 4,                     // Eden, two survivors and old.
     SMALLEST_OBJECT_BYTES = 16,
-    FEWEST_FLUSH_EDGES = 6,
+    // One tail is no proof of G1: the class-data archive brings one along under any collector.
+    SCORE_AFTER_FILLER = 2,
+    SCORE_AFTER_TAIL = 3,
+    CONVINCING_SCORE = 6,
     // A heap that is written by following references steps back this often, at least.
     NODES_PER_DESCENT = 16,
 };
@@ -42,16 +45,28 @@ static size_t find_archive(const hs_graph *graph) {
     return has_object && has_upper_part && nodes[first].address % HS_MIB == 0 ? first : count;
 }
 
-// What the addresses say for one size of region.
+// What the addresses say for one size of region: the objects that start where a region would.
 typedef struct {
-    uint64_t islands;     // Regions that start with an object, after a wide gap.
-    uint64_t tails;       // The same, after a narrow gap or a filler.
-    uint64_t flush_edges; // The same, straight after another object, as chance may have it.
-    uint64_t sure_bits, flush_bits; // The addresses of the first two kinds and of the third, or-ed.
+    uint64_t islands;    // After a wide gap.
+    uint64_t edge_score; // The others, by how unlikely it is that chance has put them there.
+    uint64_t all_bits;   // Their addresses, or-ed together,
+    uint64_t sure_bits;  // and those of the ones after a gap.
 } region_evidence;
 
-static bool is_filler_type(const hs_graph *graph, const hs_node *node) {
-    return strcmp(hs_node_type(graph, node)->name, graph->rules->filler_type) == 0;
+// Newer JDKs put a filler in the tail of a region, but the array may be the program's.
+static void weigh_edge(const hs_graph *graph, size_t index, region_evidence *evidence) {
+    const hs_node *node = &graph->nodes.items[index];
+    uint64_t gap_bytes = index ? hs_graph_gap_before(graph, index) : UINT64_MAX;
+    evidence->all_bits |= node->address;
+    evidence->sure_bits |= gap_bytes ? node->address : 0;
+    if (gap_bytes >= HS_SERIAL_GRAIN_BYTES)
+        evidence->islands++;
+    else if (gap_bytes)
+        evidence->edge_score += SCORE_AFTER_TAIL;
+    else if (strcmp(hs_node_type(graph, node - 1)->name, graph->rules->filler_type) == 0)
+        evidence->edge_score += SCORE_AFTER_FILLER;
+    else
+        evidence->edge_score++;
 }
 
 static bool fits_regions(const hs_graph *graph, size_t end_node, uint64_t region_bytes,
@@ -60,33 +75,21 @@ static bool fits_regions(const hs_graph *graph, size_t end_node, uint64_t region
     for (size_t i = 0; i < end_node; i++) {
         const hs_node *node = &graph->nodes.items[i];
         uint64_t offset_bytes = node->address & (region_bytes - 1);
-        if (offset_bytes && offset_bytes + node->bytes > region_bytes &&
-            node->sizing != HS_SIZE_UNSTATED)
+        bool crosses_edge =
+            offset_bytes + node->bytes > region_bytes && node->sizing != HS_SIZE_UNSTATED;
+        if (!offset_bytes)
+            weigh_edge(graph, i, evidence);
+        else if (crosses_edge || (offset_bytes % HS_SERIAL_GRAIN_BYTES == 0 &&
+                                  (!i || hs_graph_gap_before(graph, i) >= HS_SERIAL_GRAIN_BYTES)))
             return false;
-        if (offset_bytes % HS_SERIAL_GRAIN_BYTES)
-            continue;
-        uint64_t gap_bytes = i ? hs_graph_gap_before(graph, i) : UINT64_MAX;
-        if (offset_bytes && gap_bytes >= HS_SERIAL_GRAIN_BYTES)
-            return false; // A generation's space starts here.
-        if (offset_bytes)
-            continue;
-        bool is_flush =
-            !gap_bytes && (!is_filler_type(graph, node - 1) || is_filler_type(graph, node));
-        *(is_flush ? &evidence->flush_bits : &evidence->sure_bits) |= node->address;
-        if (gap_bytes >= HS_SERIAL_GRAIN_BYTES)
-            evidence->islands++;
-        else if (is_flush)
-            evidence->flush_edges++;
-        else
-            evidence->tails++;
     }
     return true;
 }
 
 // Eden and old often start on round addresses. Parallel's survivor spaces do too, but then the file
-// steps back from young to old. One tail is no proof: the class-data archive brings one along.
+// steps back from young to old.
 static bool is_convincing(const hs_graph *graph, const region_evidence *evidence) {
-    return evidence->tails > 1 || evidence->flush_edges >= FEWEST_FLUSH_EDGES ||
+    return evidence->edge_score >= CONVINCING_SCORE ||
            evidence->islands > (graph->descents ? MOST_SPACES : 2);
 }
 
@@ -108,16 +111,19 @@ static uint64_t find_region_bytes(const hs_graph *graph, size_t first_archived, 
     while (!fits_regions(graph, first_archived, region_bytes, &evidence))
         if ((region_bytes *= 2) > LARGEST_REGION_BYTES)
             return 0;
-    uint64_t span_bytes = hs_array_last(&graph->nodes)->address - graph->nodes.items[0].address;
-    *is_excluded = evidence.islands > 1 && common_alignment(evidence.sure_bits) > span_bytes / 4;
+    uint64_t top = hs_array_last(&graph->nodes)->address;
+    uint64_t span_bytes = top - graph->nodes.items[0].address;
+    *is_excluded = false;
     if (first_archived < graph->nodes.count)
-        evidence.sure_bits |= hs_round_down(hs_array_last(&graph->nodes)->address, HS_MIB);
+        evidence.sure_bits |= hs_round_down(top, HS_MIB);
     else if (!is_convincing(graph, &evidence))
         return 0;
-    // Where only chance edges speak against it, the size is the one that the JVM would choose.
+    // Where only a few edges speak against it, the size is the one that the JVM would choose.
+    uint64_t least_bytes = common_alignment(evidence.all_bits | evidence.sure_bits);
     uint64_t usual_bytes = hs_bit(hs_highest_bit(span_bytes / USUAL_REGION_COUNT | 1) + 1);
-    return hs_clamp(hs_min(usual_bytes, LARGEST_USUAL_REGION_BYTES),
-                    common_alignment(evidence.sure_bits | evidence.flush_bits),
+    if (evidence.edge_score >= 2 * CONVINCING_SCORE)
+        return least_bytes;
+    return hs_clamp(hs_min(usual_bytes, LARGEST_USUAL_REGION_BYTES), least_bytes,
                     common_alignment(evidence.sure_bits));
 }
 
@@ -138,11 +144,12 @@ static void split_g1(hs_graph *graph, size_t first_archived, uint64_t region_byt
         .overhead = hs_region_tail,
         .remark = "G1 allocates only in wholly free regions, and an array of more than half a "
                   "region needs them side by side."};
-    // The archive's gaps are objects that the program has not used yet.
+    // The archive's gaps are the objects of classes that the program has not loaded yet.
     hs_space archive = {.name = "archive",
                         .is_frozen = true,
                         .unit_bytes = region_bytes,
-                        .smallest_hole_bytes = UINT64_MAX};
+                        .smallest_hole_bytes = UINT64_MAX,
+                        .omissions = {0, HS_MAX_ADDRESS}};
     hs_graph_assign(graph, 0, first_archived, hs_graph_add_space(graph, regions));
     hs_graph_assign(graph, first_archived, graph->nodes.count, hs_graph_add_space(graph, archive));
     if (first_archived < graph->nodes.count)

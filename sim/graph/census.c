@@ -138,8 +138,7 @@ static bool has_open_buffer(const hs_graph *graph) {
     const hs_node *nodes = graph->nodes.items;
     for (size_t i = 1; i < graph->nodes.count; i++)
         if (nodes[i].state == HS_STATE_FILLER && nodes[i].bytes >= SMALLEST_BUFFER_END_BYTES &&
-            !graph->spaces.items[nodes[i].space].is_frozen && nodes[i - 1].bytes < GIANT_BYTES &&
-            hs_node_end(&nodes[i]) % GIANT_BYTES &&
+            nodes[i - 1].bytes < GIANT_BYTES && hs_node_end(&nodes[i]) % GIANT_BYTES &&
             (i + 1 == graph->nodes.count || hs_graph_gap_before(graph, i + 1) >= WIDE_GAP_BYTES))
             return true;
     return false;

@@ -10,6 +10,7 @@
 #include "sim/base/arithmetic.h"
 #include "sim/base/memory.h"
 #include "sim/base/units.h"
+#include "sim/graph/omissions.h"
 #include "sim/graph/references.h"
 #include "sim/graph/spaces.h"
 
@@ -102,7 +103,7 @@ typedef struct {
     edge batch[BATCH_EDGES];
     size_t batched;
     edges finalizer_edges, soft_edges; // Put off until the stronger ones are done.
-    uint64_t lost_references, reached;
+    uint64_t lost_references, omissions, reached;
     void (*report)(void *context, uint64_t done, uint64_t total);
     void *context;
 } search;
@@ -123,15 +124,21 @@ static void reach(search *self, size_t node, uint32_t holder) {
 
 // A reference into the middle of an object is to a record that stood for a part of it. One that
 // leads out of every space is to a space that was left out whole, which does no harm.
-static void note_loss(search *self, size_t above, uint64_t address) {
+static void note_loss(search *self, size_t above, edge lost) {
     hs_graph *graph = self->graph;
+    uint64_t address = lost.target;
     if (above == 0 || above == graph->nodes.count)
         return;
     const hs_node *below = &graph->nodes.items[above - 1];
     hs_space *space = &graph->spaces.items[below->space];
     if (address < hs_node_end(below) || below->space != below[1].space || space->is_outside_heap)
         return;
-    self->lost_references++;
+    if (self->omissions == graph->rules->most_omissions ||
+        !hs_node_type(graph, &graph->nodes.items[lost.holder])->is_array) {
+        self->lost_references++;
+        return;
+    }
+    self->omissions++;
     space->omissions.start =
         space->omissions.end ? hs_min(space->omissions.start, address) : address;
     space->omissions.end = hs_max(space->omissions.end, address + 1);
@@ -155,7 +162,7 @@ static void resolve_batch(search *self) {
         if (above && nodes[above - 1].address == next.target)
             reach(self, above - 1, next.holder);
         else if (self->state == HS_STATE_LIVE && next.holder != HS_NONE)
-            note_loss(self, above, next.target);
+            note_loss(self, above, next);
     }
     self->batched = 0;
 }
@@ -211,8 +218,10 @@ static void start_from_roots(search *self) {
         is_filler[i] = strcmp(graph->types.items[i].shape.name, filler_name) == 0;
     for (size_t i = 0; i < graph->nodes.count; i++) {
         hs_node *node = &graph->nodes.items[i];
-        node->state = is_filler[node->type] && node->length ? HS_STATE_FILLER : HS_STATE_GARBAGE;
-        if (node->is_class || graph->spaces.items[node->space].is_outside_heap)
+        const hs_space *space = &graph->spaces.items[node->space];
+        bool may_fill = is_filler[node->type] && node->length && !space->is_frozen;
+        node->state = may_fill ? HS_STATE_FILLER : HS_STATE_GARBAGE;
+        if (node->is_class || space->is_outside_heap)
             reach(self, i, HS_NONE);
     }
     free(is_filler);
@@ -257,8 +266,7 @@ static void judge_losses(hs_graph *graph, uint64_t lost_references) {
         if (!graph->spaces.items[i].is_outside_heap)
             heap_objects += graph->spaces.items[i].end_node - graph->spaces.items[i].first_node;
     heap_objects = hs_min(heap_objects, graph->nodes.count);
-    uint64_t tolerated = graph->rules->most_omissions + heap_objects / OBJECTS_PER_TOLERATED_LOSS;
-    if (!graph->shows_holes || lost_references <= tolerated)
+    if (!graph->shows_holes || lost_references <= heap_objects / OBJECTS_PER_TOLERATED_LOSS)
         return;
     hs_text reason = {0};
     hs_text_printf(&reason,
@@ -291,6 +299,8 @@ void hs_graph_trace(hs_graph *graph, void (*report)(void *context, uint64_t done
     free(self.queue);
     free(self.index.stretches);
     free(self.index.bucket_starts);
+    if (graph->shows_holes && graph->rules->omitted_type)
+        hs_graph_restore_omissions(graph);
 }
 
 static const char *root_kind(const hs_graph *graph, const hs_node *node) {

@@ -46,7 +46,8 @@ typedef struct hs_runtime_rules {
     uint64_t unstated_slack_bytes;
     // Optional, ending with NULL: classes to which the VM adds fields or padding of its own.
     const char *const *padded_classes;
-    // How many references of a whole dump may lead to objects that the VM leaves out of it.
+    // Optional: the VM leaves out up to that many objects of this type, which only arrays refer to.
+    const char *omitted_type;
     uint64_t most_omissions;
     // Optional: free space is dumped as arrays of this type that nothing refers to.
     const char *filler_type;

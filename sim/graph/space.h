@@ -35,7 +35,7 @@ struct hs_space {
     // Set when the graph is split. The nodes of other spaces may lie among its own.
     uint64_t base;
     size_t first_node, end_node;
-    // Set by tracing: where references lead to objects that the dump has left out.
+    // Where the dump has left objects out. Tracing widens it to where references lead to none.
     hs_range omissions;
 };
 

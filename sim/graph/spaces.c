@@ -80,11 +80,7 @@ void hs_graph_split(hs_graph *graph, uint64_t region_bytes) {
 hs_gap_parts hs_pass_gap_parts(const hs_pass *pass) {
     const hs_space *space = &pass->graph->spaces.items[pass->space];
     hs_range gap = pass->gap, own = {gap.end, gap.end};
-    // Short gaps among omitted objects are more of them.
-    if (gap.start < space->omissions.end && gap.end > space->omissions.start &&
-        hs_range_bytes(gap) <= PAGE_BYTES && pass->graph->rules->most_omissions) {
-        own = gap;
-    } else if (space->overhead) {
+    if (space->overhead) {
         hs_range claimed = space->overhead(space, gap, pass->node);
         claimed = (hs_range){hs_max(claimed.start, gap.start), hs_min(claimed.end, gap.end)};
         if (claimed.start < claimed.end)

@@ -140,8 +140,7 @@ static void the_last_of_several_dumps_is_the_default(void **state) {
     assert_contains(run("heapsim info %s --dump 2", path).err, "the file holds 2");
 }
 
-// Two arrays of 2.25 GiB, in one record whose length has wrapped. Their contents are a hole in the
-// file, and take no disk.
+// Two arrays of 2.25 GiB, in one record whose length has wrapped. Each is 36 frames of zeros.
 static void a_dump_may_pass_4_gib(void **state) {
     (void)state;
     const uint64_t length = 9 << 25, array_bytes = 16 + 8 * length;
@@ -151,15 +150,17 @@ static void a_dump_may_pass_4_gib(void **state) {
     put_number(&dump.file, dump.heap.count + 2 * (18 + 8 * length), 4);
     hs_array_append(&dump.file, dump.heap.items, dump.heap.count);
     dump.heap.count = 0;
-    const char *path = hprof_save(&dump, "large.hprof");
+    const char *path = scratch_path("large.zst"), *zeros = scratch_path("zeros.zst");
+    run_ok("zstd <%s >%s && head -c 64M /dev/zero | zstd >%s", hprof_save(&dump, "start"), path,
+           zeros);
     for (uint64_t i = 0; i < 2; i++) {
         hs_text head = {0};
         put_number(&head, 0x23, 1);
         put_number(&head, FIRST + i * array_bytes, 8);
         put_number(&head, length, 8);
         put_number(&head, 11, 1);
-        run_ok("cat %s >>%s && truncate -s +%lu %s", scratch_bytes("head", head.items, head.count),
-               path, 8 * length, path);
+        run_ok("{ zstd <%s; for i in $(seq 36); do cat %s; done; } >>%s",
+               scratch_bytes("head", head.items, head.count), zeros, path);
         hs_array_free(&head);
     }
     json_t *info = run_json("heapsim info %s --json", path);

@@ -6,8 +6,11 @@
 
 enum { MIB = 1 << 20 };
 
-// Returns what the program printed. The dump is at dump_path().
-static const char *run_dumper(int jdk, const char *flags, const char *mode) {
+static const char *dump_path(void) {
+    return scratch_path("heap.hprof");
+}
+
+static const char *dumper_command(int jdk, const char *flags, const char *mode) {
     static bool is_compiled;
     const char *folder = scratch_path("");
     if (!is_compiled)
@@ -15,50 +18,63 @@ static const char *run_dumper(int jdk, const char *flags, const char *mode) {
             "%sc -J-XX:TieredStopAtLevel=1 -source 8 -target 8 -d %s tests/data/dumps/Dumper.java",
             java_path(17), folder);
     is_compiled = true;
-    return run_ok("rm -f %sheap*; %s -XX:TieredStopAtLevel=1 %s -cp %s Dumper %s %sheap", folder,
-                  java_path(jdk), flags, folder, mode, folder);
+    remove(dump_path());
+    return text_of("%s -XX:TieredStopAtLevel=1 %s -cp %s Dumper %s %s", java_path(jdk), flags,
+                   folder, mode, dump_path());
 }
 
-static const char *dump_path(void) {
-    return scratch_path("heap.hprof");
+// Returns what the program printed.
+static const char *run_dumper(int jdk, const char *flags, const char *mode) {
+    return run_ok("%s", dumper_command(jdk, flags, mode));
 }
 
-// The histogram is taken after the dump, and the code that takes it has a few arrays of its own.
-// Those of these types are the program's alone.
-static bool is_exact(const char *name) {
-    return strncmp(name, "Dumper", 6) == 0 || !strcmp(name, "float[]") ||
-           !strcmp(name, "double[]") || !strcmp(name, "short[]") || !strcmp(name, "boolean[]");
+// The first histogram only lets the heap settle after jcmd has attached. Returns the second.
+static char *dump_with_histogram(int jdk, const char *flags) {
+    const char *commands = scratch_file(
+        "commands",
+        text_of("GC.class_histogram\nGC.heap_dump %s\nGC.class_histogram\n", dump_path()));
+    const char *out =
+        run_ok("cd %s && rm -f in out && mkfifo in out && { %s <in >out & } && exec 3>in 4<out && "
+               "read ready <&4 && $(dirname $(readlink -f $(command -v %s)))/jcmd "
+               "-J-XX:TieredStopAtLevel=1 $! -f %s; exec 3>&-; wait",
+               scratch_path(""), dumper_command(jdk, flags, "classes"), java_path(17), commands);
+    assert_contains(out, "Total");
+    return strstr(out, "Total");
+}
+
+// A histogram counts fillers too: as int[] up to JDK 17, and later under a name of their own, which
+// a dump does not keep. Empty ones then cannot be told from the arrays that the VM keeps as locks.
+static void expect_class(json_t *frag, const char *name, uint64_t vm_bytes) {
+    if (strncmp(name, "Dumper", 6) != 0 && (!strstr(name, "[]") || strstr(name, "Filler")))
+        return;
+    uint64_t bytes = integer_at(entry_named(frag, "classes", name), "bytes");
+    if (strcmp(name, "int[]") != 0)
+        assert_int_equal(bytes, vm_bytes);
+    else if (integer_at(frag, "runtime_version") <= 17)
+        assert_int_equal(bytes + integer_at(frag, "total.filler_bytes"), vm_bytes);
+    else
+        assert_near(bytes, vm_bytes, vm_bytes / 100);
 }
 
 static void expect_histogram(int jdk, const char *flags, const char *layout) {
-    // Without dead wood there are no fillers, which a histogram would count as arrays.
-    run_dumper(jdk, text_of("-Xmx64m -XX:MarkSweepDeadRatio=0 %s", flags), "classes");
+    char *rest = dump_with_histogram(jdk, text_of("-Xmx64m %s", flags));
     json_t *frag = run_json("heapsim frag %s --json", dump_path());
     assert_string_equal(string_at(frag, "layout"), layout);
     assert_int_equal(integer_at(frag, "runtime_version"), jdk);
     assert_int_equal(integer_at(frag, "overlaps"), 0);
     assert_contains(string_at(frag, "warnings.0"), "compacted");
 
-    uint64_t vm_bytes = 0, exact_count = 0;
-    char *rest = (char *)file_content(scratch_path("heap.txt"), NULL);
+    uint64_t vm_bytes = 0;
     for (char *line; (line = strsep(&rest, "\n"));) {
         if (!strchr(line, ':'))
             continue;
-        uint64_t objects = strtoull(strchr(line, ':') + 1, &line, 10),
-                 bytes = strtoull(line, &line, 10);
+        strtoull(strchr(line, ':') + 1, &line, 10);
+        uint64_t bytes = strtoull(line, &line, 10);
         char *name = hs_type_source_name(strtok(line, " "));
+        expect_class(frag, name, bytes);
         vm_bytes += strstr(name, "Filler") ? 0 : bytes;
-        if (is_exact(name)) {
-            assert_int_equal(integer_at(entry_named(frag, "classes", name), "objects"), objects);
-            assert_int_equal(integer_at(entry_named(frag, "classes", name), "bytes"), bytes);
-            exact_count++;
-        } else if (strstr(name, "[]") && bytes > 100000) {
-            assert_near(integer_at(entry_named(frag, "classes", name), "bytes"), bytes,
-                        bytes / 200);
-        }
         free(name);
     }
-    assert_int_equal(exact_count, 9);
     assert_near(integer_at(frag, "total.live_bytes") + integer_at(frag, "total.garbage_bytes"),
                 vm_bytes, vm_bytes / 100);
 }
@@ -88,11 +104,10 @@ static void sizes_equal_the_histogram_of_jdk_25(void **state) {
                      "hotspot-compact-uncompressed");
 }
 
-static json_t *expect_garbage(const char *flags, const char *collector) {
+static json_t *expect_garbage(const char *flags) {
     run_dumper(17, flags, "garbage");
     json_t *frag = run_json("heapsim frag %s --json", dump_path());
     json_t *linked = entry_named(frag, "classes", "Dumper$Linked");
-    assert_string_equal(string_at(frag, "collector"), collector);
     assert_int_equal(integer_at(linked, "objects"), 30000);
     assert_int_equal(integer_at(linked, "live_objects"), 20000);
     assert_int_equal(json_array_size(json_at(frag, "warnings")), 0);
@@ -102,11 +117,14 @@ static json_t *expect_garbage(const char *flags, const char *collector) {
 // With 96 MiB, eden and old start on addresses as round as G1's regions.
 static void collectors_and_garbage_show_in_a_dump_of_all_objects(void **state) {
     (void)state;
-    json_t *frag = expect_garbage("-Xms96m -Xmx96m -XX:+UseSerialGC", "Serial or CMS");
+    json_t *frag = expect_garbage("-Xms96m -Xmx96m -XX:+UseSerialGC");
+    assert_string_equal(string_at(frag, "spaces.1.name"), "old");
     assert_true(integer_at(entry_named(frag, "spaces", "eden"), "garbage_bytes") >= 10000 * 40);
-    frag = expect_garbage("-Xms96m -Xmx96m -XX:+UseParallelGC", "Parallel");
+    frag = expect_garbage("-Xms96m -Xmx96m -XX:+UseParallelGC");
+    assert_string_equal(string_at(frag, "collector"), "Parallel");
     assert_true(integer_at(entry_named(frag, "spaces", "eden"), "garbage_bytes") >= 10000 * 40);
-    frag = expect_garbage("-Xms256m -Xmx8g -XX:+UseG1GC", "G1");
+    frag = expect_garbage("-Xms256m -Xmx8g -XX:+UseG1GC");
+    assert_string_equal(string_at(frag, "collector"), "G1");
     assert_int_equal(integer_at(frag, "spaces.0.unit_bytes"), 4 * MIB);
 }
 

@@ -116,7 +116,7 @@ static bool fold_into(restoration *self, hs_node *owner, const hs_node *node) {
     }
     if (node->address % OBJECT_ALIGNMENT == 0)
         return false;
-    if (node->references)
+    if (node->references && node->address == owner->address + 4 && node[-1].address < node->address)
         take_over_references(self->graph, owner, node);
     else if (owner->is_class && node->address == owner->address + 1 && fake_completes_class(self))
         owner->bytes = self->class_bytes + (uint64_t)node->length;

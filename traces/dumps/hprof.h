@@ -84,6 +84,7 @@ uint32_t hs_hprof_type(hs_hprof *self, uint64_t class_id);
 uint32_t hs_hprof_object_array_type(hs_hprof *self, uint64_t class_id);
 uint32_t hs_hprof_primitive_array_type(hs_hprof *self, uint8_t value_type);
 bool hs_hprof_read_class(hs_hprof *self);
-// Works out where an instance record holds its references, if all its classes are known by now.
-bool hs_hprof_make_ready(hs_hprof *self, uint32_t type);
+// Works out where an instance record holds its references, if all its classes are known by now and
+// the record is long enough for their fields.
+bool hs_hprof_make_ready(hs_hprof *self, uint32_t type, uint32_t record_bytes);
 void hs_hprof_forget_dump(hs_hprof *self);

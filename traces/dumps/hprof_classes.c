@@ -188,13 +188,15 @@ bool hs_hprof_read_class(hs_hprof *self) {
            hs_hprof_fail_here(self);
 }
 
-static bool has_all_classes(const hs_hprof *self, uint32_t type) {
+static bool is_described(const hs_hprof *self, uint32_t type, uint32_t record_bytes) {
+    uint64_t field_count = 0;
     for (unsigned depth = 0; type != HS_NONE; depth++) {
         if (!self->dump.classes.items[type].is_dumped || depth > HS_MAX_CLASS_DEPTH)
             return false;
+        field_count += self->dump.classes.items[type].own_fields.count;
         type = self->graph->types.items[type].shape.superclass;
     }
-    return true;
+    return field_count <= record_bytes;
 }
 
 static hs_hold referent_hold(const hs_graph *graph, uint32_t type) {
@@ -222,9 +224,9 @@ static void place_field(hs_hprof *self, uint32_t type, const char *declarer, hs_
 }
 
 // An instance record holds the fields of its own class first, and then those of each superclass.
-bool hs_hprof_make_ready(hs_hprof *self, uint32_t type) {
+bool hs_hprof_make_ready(hs_hprof *self, uint32_t type, uint32_t record_bytes) {
     hs_hprof_class *classes = self->dump.classes.items;
-    if (classes[type].is_ready || !has_all_classes(self, type))
+    if (classes[type].is_ready || !is_described(self, type, record_bytes))
         return classes[type].is_ready;
     uint32_t offset = 0;
     for (uint32_t part = type; part != HS_NONE;) {

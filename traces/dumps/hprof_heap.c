@@ -104,7 +104,7 @@ static inline void read_fields(hs_hprof *self, hs_node *node, hs_bytes fields) {
     if (!self->job->wants_references || !own->reference_offsets.count)
         return;
     hs_references_open(self->graph, node);
-    for (size_t i = 0; i < own->reference_offsets.count; i++)
+    for (size_t i = 0, count = hs_min(own->reference_offsets.count, fields.length); i < count; i++)
         hs_references_add(self->graph, node,
                           number_at(fields, own->reference_offsets.items[i], self->id_bytes));
     hs_references_close(self->graph);
@@ -123,7 +123,7 @@ void hs_hprof_settle_waiting(hs_hprof *self) {
         const hs_hprof_waiting *next = &self->dump.waiting.items[i];
         const uint8_t *bytes = (const uint8_t *)self->dump.waiting_bytes.items + next->offset;
         hs_node *node = &self->graph->nodes.items[next->node];
-        if (hs_hprof_make_ready(self, node->type)) {
+        if (hs_hprof_make_ready(self, node->type, next->length)) {
             read_fields(self, node, (hs_bytes){bytes, next->length});
         } else {
             node->sizing = HS_SIZE_UNSTATED;
@@ -164,7 +164,8 @@ static inline __attribute__((always_inline)) bool read_instance(segment *within,
     if (!node)
         return false;
     hs_bytes fields = {hs_cursor_take(&window->cursor, length), length};
-    if (self->dump.classes.items[node->type].is_ready || hs_hprof_make_ready(self, node->type))
+    if (self->dump.classes.items[node->type].is_ready ||
+        hs_hprof_make_ready(self, node->type, length))
         read_fields(self, node, fields);
     else
         keep_waiting(self, fields);

@@ -1,17 +1,14 @@
 import com.sun.management.HotSpotDiagnosticMXBean;
 import java.lang.management.ManagementFactory;
-import java.nio.file.Files;
-import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.List;
-import javax.management.ObjectName;
 
 /**
- * Builds a known heap and dumps it to PREFIX.hprof. Usage: Dumper MODE PREFIX
+ * Builds a known heap. Usage: Dumper MODE DUMP
  *
- * <p>classes: objects of many shapes, with the VM's own class histogram in PREFIX.txt.
+ * <p>classes: objects of many shapes. It writes no dump, but prints a line and waits for input.
  *
- * <p>garbage: the same, with more allocated after a collection, and none run before the dump.
+ * <p>garbage: the same and 10,000 dead objects, dumped without a collection.
  *
  * <p>holes: under G1 with regions of 1 MiB, four arrays of one region each with holes of 3, 5 and 9
  * regions between them. Then it tries arrays of ever fewer regions, and prints the first that fits.
@@ -72,23 +69,13 @@ public class Dumper {
         }
     }
 
-    static String histogram() throws Exception {
-        ObjectName commands = new ObjectName("com.sun.management:type=DiagnosticCommand");
-        Object[] arguments = {new String[0]};
-        String[] signature = {String[].class.getName()};
-        return (String) ManagementFactory.getPlatformMBeanServer()
-                .invoke(commands, "gcClassHistogram", arguments, signature);
-    }
-
     public static void main(String[] arguments) throws Exception {
-        String mode = arguments[0], prefix = arguments[1], dump = prefix.concat(".hprof");
+        String mode = arguments[0], dump = arguments[1];
         HotSpotDiagnosticMXBean vm = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
         if (mode.equals("classes")) {
             fill();
-            histogram(); // Loads what it needs.
-            vm.dumpHeap(dump, true);
-            String histogram = histogram();
-            Files.write(Paths.get(prefix + ".txt"), histogram.getBytes());
+            System.out.println("ready");
+            System.in.read();
         } else if (mode.equals("garbage")) {
             fill();
             System.gc();
