@@ -33,7 +33,8 @@ static bool run_child(const int streams[STREAM_COUNT], hs_error *error) {
     posix_spawn_file_actions_init(&actions);
     for (int i = 0; i < STREAM_COUNT; i++)
         posix_spawn_file_actions_adddup2(&actions, streams[i], i);
-    char *words[] = {"gnuplot", "--default-settings", NULL};
+    // Unless it is named as a file, gnuplot reads its input a byte at a time.
+    char *words[] = {"gnuplot", "--default-settings", "/proc/self/fd/0", NULL};
     pid_t child;
     int cause = posix_spawnp(&child, words[0], &actions, NULL, words, environ), status = 0;
     posix_spawn_file_actions_destroy(&actions);

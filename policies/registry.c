@@ -2,15 +2,6 @@
 
 #include <strings.h>
 
-#pragma weak hs_dalvik_4_4
-#pragma weak hs_dalvik_4_0
-#pragma weak hs_dalvik_2_3
-#pragma weak hs_art_cc
-#pragma weak hs_art_cms
-#pragma weak hs_art_cmc
-#pragma weak hs_dlmalloc
-#pragma weak hs_rosalloc
-
 static const struct {
     const hs_policy *policy;
     const char *alias;
@@ -31,10 +22,7 @@ static const struct {
 };
 
 const hs_policy *hs_policy_at(size_t index) {
-    for (size_t i = 0; i < HS_LENGTH(POLICIES); i++)
-        if (POLICIES[i].policy && index-- == 0)
-            return POLICIES[i].policy;
-    return NULL;
+    return index < HS_LENGTH(POLICIES) ? POLICIES[index].policy : NULL;
 }
 
 const char *hs_policy_alias(const hs_policy *policy) {

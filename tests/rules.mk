@@ -7,8 +7,8 @@ CHOSEN_TESTS := $(foreach test,$(TEST_PROGRAMS),$(if $(findstring $(ONLY),$(test
 
 $(BUILD)/tests/%.o: WARNINGS := -Wall -Wextra
 
-$(BUILD)/tests/support.a: $(SUPPORT_SOURCES:%.c=$(BUILD)/%.o)
-	@rm -f $@ && $(AR) rcs $@ $^
+$(BUILD)/tests/support.a: $(SUPPORT_SOURCES:%.c=$(BUILD)/%.o) $(filter-out %/main.o,$(COMMAND_OBJECTS))
+	@rm -f $@ && $(AR) qcs $@ $^
 
 $(BUILD)/tests/%_test: $(BUILD)/tests/%_test.o $(BUILD)/tests/support.a $(LIBRARY_OBJECTS)
 	@$(LINK) -rdynamic -o $@ $^ $(LDLIBS) -lcmocka

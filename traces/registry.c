@@ -1,8 +1,5 @@
 #include "traces/registry.h"
 
-#pragma weak hs_hst_format
-#pragma weak hs_csv_format
-
 // Formats with a sure mark come first, and those known only by the look of their lines last.
 static const hs_format *const FORMATS[] = {
     &hs_hst_format,          &hs_hprof_format,         &hs_phd_format,
@@ -15,8 +12,5 @@ static const hs_format *const FORMATS[] = {
 };
 
 const hs_format *hs_format_at(size_t index) {
-    for (size_t i = 0; i < HS_LENGTH(FORMATS); i++)
-        if (FORMATS[i] && index-- == 0)
-            return FORMATS[i];
-    return NULL;
+    return index < HS_LENGTH(FORMATS) ? FORMATS[index] : NULL;
 }

@@ -1,11 +1,12 @@
 # Minimum heap by policy. The columns of $bars: place, label, where live, waste, fragmentation and
 # the minimum end, the range, and the comfortable size.
-set title heading textcolor rgb grey
+set label heading at screen 0.02, screen 1 offset 0, -1 textcolor rgb grey
+set tmargin 4
 set xrange [0:1.04 * largest]; set yrange [bar_count - 0.4:-0.6]
 set xlabel "heap (".size_unit.")"
 set ytics scale 0
 unset grid
-set key above maxrows 1 width -4
+set key at graph 1, graph 1 right bottom horizontal maxrows 1 width (in_terminal ? -3 : -1) samplen 1
 set style fill solid noborder
 half = in_terminal ? 0 : 0.32
 plot $bars using 3:1:(0):3:($1 - half):($1 + half):ytic(2) with boxxyerror \

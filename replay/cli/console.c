@@ -102,7 +102,7 @@ void say_wrapped(const char *lead, const char *format, ...) {
     if (!page)
         print_wrapped(hs_text_string(&legible_lead), hs_text_string(&paragraph));
     else if (*lead)
-        hs_page_entry(page, *label == '-' ? "•" : label, hs_text_string(&paragraph));
+        hs_page_entry(page, *label == '-' ? "•" : lead, hs_text_string(&paragraph));
     else
         hs_page_paragraph(page, "", hs_text_string(&paragraph));
     hs_array_free(&paragraph);

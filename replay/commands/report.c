@@ -31,7 +31,7 @@ static int run(const arguments *given) {
         exit_failure(&error);
     output_file output = output_open(given, option_text(given, "output"));
     hs_page page = {0};
-    hs_page_start(&page, given->operands[0]);
+    hs_page_start(&page, basename(given->operands[0]));
     console_write_to(&page);
     for (size_t first = 0, end = 1; first < given->operand_count; first = end++) {
         const hs_format *format = series_format(given, first);

@@ -31,12 +31,12 @@ static void say_origin(const stream_info *info) {
     say_wrapped("Format       ", "%s: %s", info->format->name, info->format->summary);
     say_field("Basis", "%s", hs_basis_names[origin->basis]);
     if (origin->runtime && origin->version)
-        say("%-13s%s %" PRIu32, "Runtime", hs_runtime_names[origin->runtime], origin->version);
+        say_field("Runtime", "%s %" PRIu32, hs_runtime_names[origin->runtime], origin->version);
     else if (origin->runtime)
         say_field("Runtime", "%s", hs_runtime_names[origin->runtime]);
     if (origin->layout.header_bytes)
-        say("%-13s%" PRIu32 "-byte headers, %" PRIu32 "-byte references", "Layout",
-            origin->layout.header_bytes, origin->layout.reference_bytes);
+        say_field("Layout", "%" PRIu32 "-byte headers, %" PRIu32 "-byte references",
+                  origin->layout.header_bytes, origin->layout.reference_bytes);
     for (size_t i = 0; i < info->stream->properties.count; i++) {
         const hs_property *property = &info->stream->properties.items[i];
         say_wrapped(i ? "             " : "Properties   ", "%s: %s", property->name,

@@ -85,6 +85,10 @@ static void report_on_dump(study *subject, hs_page *page) {
     add_what_if(subject, &origin, &answers, page);
     add_figure(page, dump_heap_map(findings), "The real heap, as it was dumped.");
     hs_page_heading(page, 2, "What fills the heap");
+    for (size_t i = 0; i < findings->assumptions.count; i++)
+        json_add_note(json_find(answers.minima, "assumptions"), "%s",
+                      findings->assumptions.items[i]);
+    hs_notes_free(&findings->assumptions);
     dump_frag_print_text(findings);
     finish_what_if(&answers, page);
     dump_findings_free(findings);
@@ -123,7 +127,8 @@ static void report_on_log(study *subject, hs_page *page) {
     uint64_t limit_bytes = option_size(given, "heap", 0);
     hs_gclog log = log_read_files(&subject->files);
     log_analysis analysis = log_analyse(given->operands[0], &log, limit_bytes);
-    for (size_t i = 0; log.failures.count && i < given->operand_count; i++)
+    bool has_failed = log.failures.count || analysis.outlook.has_failed;
+    for (size_t i = 0; has_failed && i < given->operand_count; i++)
         if (is_regular_file(given->operands[i]))
             add_failures(given->operands[i], limit_bytes, page);
     hs_text text = {0};
@@ -150,7 +155,7 @@ static void report_on_log(study *subject, hs_page *page) {
 void report_on(const arguments *given, hs_page *page) {
     study subject;
     study_open(&subject, given, true);
-    hs_page_heading(page, 1, given->operands[0]);
+    hs_page_heading(page, 1, basename(given->operands[0]));
     if (subject.format->family == HS_FAMILY_DUMP)
         report_on_dump(&subject, page);
     else if (subject.format->family == HS_FAMILY_LOG)

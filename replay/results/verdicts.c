@@ -115,7 +115,14 @@ void tell_minimum(const json_t *result, hs_notes *sentences) {
 
 void tell_range(const json_t *document, hs_notes *sentences) {
     const json_t *results = json_find(document, "results");
-    if (strcmp(json_text_at(document, "basis"), hs_basis_names[HS_BASIS_RECORDED]) != 0)
+    const char *basis = json_text_at(document, "basis");
+    if (strcmp(basis, hs_basis_names[HS_BASIS_SNAPSHOT]) == 0)
+        hs_notes_add(sentences, "A dump shows no churn to judge by, so its comfortable size is at "
+                                "least twice the minimum.");
+    if (strcmp(basis, hs_basis_names[HS_BASIS_INFERRED]) == 0)
+        hs_notes_add(sentences, "Lifetimes are inferred, so the comfortable size also clears the "
+                                "top of the range, up to 4 times the minimum.");
+    if (strcmp(basis, hs_basis_names[HS_BASIS_RECORDED]) != 0)
         return;
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i);
