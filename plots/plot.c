@@ -9,6 +9,8 @@
 #include "plots/gnuplot.h"
 #include "sim/base/memory.h"
 
+#define ZERO_WIDTH_SPACE "\u200b"
+
 enum {
     PIXELS_PER_INCH = 96,
     TERMINAL_COLUMNS = 100,
@@ -77,6 +79,9 @@ static void add_quoted(hs_text *script, const char *raw) {
         unsigned char byte = (unsigned char)*next;
         bool is_plain = byte >= 0x80 || isalnum(byte) || strchr(" .,:-+=/()[]_", byte);
         hs_text_printf(script, is_plain ? "%c" : "\\%03o", byte);
+        // Gnuplot's SVG takes &#x for the start of a character reference.
+        if (strncmp(next, "&#x", 3) == 0)
+            hs_text_printf(script, ZERO_WIDTH_SPACE);
     }
     hs_text_add(script, "\"", 1);
     hs_array_free(&legible);

@@ -3,12 +3,14 @@
 #include "replay/report/sections.h"
 
 #include "plots/statistics.h"
+#include "policies/registry.h"
 #include "replay/cli/console.h"
 #include "replay/dumps/views.h"
 #include "replay/info/views.h"
 #include "replay/logs/analysis.h"
 #include "replay/logs/explanation.h"
 #include "replay/report/what_if.h"
+#include "sim/demand.h"
 
 enum { TOP_COUNT = 10 };
 
@@ -103,19 +105,15 @@ static void add_failures(const char *path, uint64_t limit_bytes, hs_page *page) 
     explanation_free(&found);
 }
 
-static hs_flow stop_at_once(void *origin, hs_stream *stream, hs_error *error) {
-    (void)error;
-    *(hs_origin *)origin = stream->origin;
-    return HS_FLOW_ENOUGH;
-}
-
 // A log may hold too little to replay. The report then says why, and goes on without.
 static bool can_replay(study *subject, hs_origin *origin, hs_page *page) {
     hs_stream stream = {0};
     hs_error error;
-    hs_source source = study_source(subject);
-    bool is_stream =
-        source.read(source.context, &stream, (hs_sink){stop_at_once, NULL, origin}, &error);
+    hs_result demand;
+    bool is_stream = hs_measure_demand(study_source(subject), &stream,
+                                       &(hs_trial){.policy = &hs_ideal}, 1, &demand, &error);
+    *origin = stream.origin;
+    hs_result_free(&demand);
     if (!is_stream)
         hs_page_paragraph(page, "warning", error.message);
     hs_stream_free(&stream);

@@ -48,7 +48,10 @@ static bool read_opening(void *context, hs_stream *stream, hs_sink sink, hs_erro
 }
 
 static bool is_accepted(bool has_passed, const hs_error *error) {
-    if (!has_passed && (!*error->message || strstr(error->message, "breaks an invariant"))) {
+    // Other messages may quote those words from the input, but not straight after their first word.
+    const char *after_name = error->message + strcspn(error->message, " ");
+    if (!has_passed &&
+        (!*error->message || strstr(after_name, " breaks an invariant") == after_name)) {
         fprintf(stderr, "not a proper refusal: '%s'\n", error->message);
         abort();
     }
@@ -119,7 +122,9 @@ static const char *path_to(hs_bytes bytes) {
 
 static bool run_format(const char *name, hs_bytes bytes) {
     const char *path = path_to(bytes);
-    hs_files files = {&path, 1, {.format = name, .dump_rules = &hs_builtin_dump_rules}};
+    hs_files files = {.paths = &path,
+                      .path_count = 1,
+                      .options = {.format = name, .dump_rules = &hs_builtin_dump_rules}};
     for (size_t i = 0; hs_format_at(i); i++)
         hs_format_at(i)->recognises(bytes);
     hs_error error = {0};

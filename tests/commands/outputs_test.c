@@ -1,0 +1,101 @@
+// An output appears whole or not at all, and never at the cost of an existing file.
+#include <string.h>
+
+#include "sim/base/array.h"
+#include "tests/support/support.h"
+
+#define SAMPLE "traces/samples/gallery.hst"
+
+// Each is followed by the name of a file with that ending.
+static const struct {
+    const char *command, *ending;
+} WRITERS[] = {
+    {"convert %s -o", "hst"},
+    {"convert %s -o", "csv"},
+    {"report %s --policy ideal -o", "html"},
+    {"replay %s --policy art --heap 32m --plot", "svg"},
+    {"replay %s --policy art --heap 32m --gc-log", "log"},
+    {"replay %s --policy art --heap 32m --placements", "txt"},
+};
+
+static const char *old_file(const char *ending) {
+    run_ok("rm -rf %1$s && mkdir %1$s", scratch_path("out"));
+    return scratch_file(text_of("out/old.%s", ending), "precious");
+}
+
+static void assert_untouched(const char *path) {
+    assert_string_equal(file_content(path, NULL), "precious");
+    assert_string_equal(run_ok("ls -A %s | wc -l", scratch_path("out")), "1\n");
+}
+
+static void a_run_that_fails_midway_leaves_the_old_file(void **state) {
+    (void)state;
+    const char *bad = scratch_file("bad.csv", "op,id,size\nalloc,1,16\nfree,2,\n");
+    for (size_t i = 0; i < HS_LENGTH(WRITERS); i++) {
+        const char *path = old_file(WRITERS[i].ending);
+        run_result result = run("heapsim %s %s", text_of(WRITERS[i].command, bad), path);
+        assert_int_equal(result.status, 1);
+        assert_contains(result.err, "line 3");
+        assert_untouched(path);
+    }
+}
+
+static void so_does_a_disk_that_fills(void **state) {
+    (void)state;
+    for (size_t i = 0; i < HS_LENGTH(WRITERS); i++) {
+        const char *path = old_file(WRITERS[i].ending);
+        run_result result = run("trap '' XFSZ; ulimit -f 8; heapsim %s %s",
+                                text_of(WRITERS[i].command, SAMPLE), path);
+        assert_int_equal(result.status, 1);
+        assert_contains(result.err, "cannot");
+        assert_untouched(path);
+    }
+    run_result result = run("heapsim info " SAMPLE " >/dev/full");
+    assert_int_equal(result.status, 1);
+    assert_contains(result.err, "No space left");
+}
+
+static void so_does_an_interruption(void **state) {
+    (void)state;
+    static const char *const signals[] = {"INT", "TERM", "HUP"};
+    for (size_t i = 0; i < HS_LENGTH(signals); i++) {
+        const char *path = old_file("hst");
+        assert_int_equal(
+            run("timeout -s %s 0.3 heapsim generate churn count=1e10 size=16 lifetime=1k -o %s",
+                signals[i], path)
+                .status,
+            124);
+        assert_untouched(path);
+    }
+}
+
+static void an_input_is_never_the_output(void **state) {
+    (void)state;
+    const char *content = "op,id,size\nalloc,1,16\n";
+    for (size_t i = 0; i < HS_LENGTH(WRITERS); i++) {
+        const char *path = scratch_file(text_of("both.%s", WRITERS[i].ending), content);
+        run_result result = run("heapsim %s %s/./both.%s", text_of(WRITERS[i].command, path),
+                                scratch_path(""), WRITERS[i].ending);
+        assert_int_equal(result.status, 2);
+        assert_contains(result.err, "is also the input");
+        assert_string_equal(file_content(path, NULL), content);
+    }
+}
+
+static void a_closed_pipe_ends_the_command_quietly(void **state) {
+    (void)state;
+    run_result result = run("heapsim convert " SAMPLE " -o - | head -c 2");
+    assert_string_equal(result.out, "op");
+    assert_string_equal(result.err, "");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_run_that_fails_midway_leaves_the_old_file),
+        cmocka_unit_test(so_does_a_disk_that_fills),
+        cmocka_unit_test(so_does_an_interruption),
+        cmocka_unit_test(an_input_is_never_the_output),
+        cmocka_unit_test(a_closed_pipe_ends_the_command_quietly),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,180 @@
+// Every plot in every format, the report, and names that try to be more than text.
+#include <string.h>
+#include <unistd.h>
+
+#include "sim/base/array.h"
+#include "tests/support/support.h"
+
+#define SAMPLE "traces/samples/gallery.hst"
+
+// Parses the SVG as XML, and prints its text.
+static const char *svg_text(const char *path) {
+    return run_ok("python3 -c 'import sys, xml.etree.ElementTree as t; "
+                  "print(*t.parse(sys.argv[1]).getroot().itertext())' %s",
+                  path);
+}
+
+static const char *small_stream(void) {
+    const char *path = scratch_path("small.hst");
+    run_ok("heapsim generate churn rate=20m/s size=1k..64k lifetime=2m for=2s and leak rate=4m/s "
+           "size=32k -o %s",
+           path);
+    return path;
+}
+
+static void every_view_is_drawn_with_its_units_and_key(void **state) {
+    (void)state;
+    static const char *const views[][3] = {
+        {"compare --heap 8m", "OutOfMemoryError (", "program time"},
+        {"compare --heap 8m --view fragmentation", "largest range", "100%"},
+        {"compare --heap 16m --view spaces", "survivors by age", "eden"},
+        {"replay --policy hotspot --heap 16m --view addresses", "garbage", "allocated (MiB)"},
+        {"sweep --heap 4m..16m:4m", "out of memory", "heap (MiB)"},
+        {"sweep --heap 4m..16m:4m --view oom-time", "time of the OOM", "forecast"},
+        {"minheap --policy art,hotspot --no-range", "peak live", "heap (MiB)"},
+    };
+    const char *stream = small_stream(), *image = scratch_path("plot");
+    for (size_t i = 0; i < HS_LENGTH(views); i++) {
+        const char *command = text_of("heapsim %s %s --plot", views[i][0], stream);
+        run_ok("%s %s.svg", command, image);
+        const char *text = svg_text(text_of("%s.svg", image));
+        assert_contains(text, views[i][1]);
+        assert_contains(text, views[i][2]);
+        assert_contains(run_ok("%s -", command), "-----+");
+    }
+    run_ok("heapsim compare %s --heap 8m --plot %s.PNG", stream, image);
+    assert_memory_equal(file_content(text_of("%s.PNG", image), NULL), "\x89PNG", 4);
+    run_ok("heapsim compare %s --heap 8m --plot %s.pdf", stream, image);
+    assert_memory_equal(file_content(text_of("%s.pdf", image), NULL), "%PDF", 4);
+}
+
+static void streams_with_next_to_nothing_can_be_drawn(void **state) {
+    (void)state;
+    static const char *const commands[] = {"compare --heap 8m",
+                                           "compare --heap 2g --view addresses",
+                                           "compare --heap 2g --view spaces",
+                                           "compare --heap 8m --view fragmentation",
+                                           "sweep --heap 8m",
+                                           "sweep --heap 1k --policy dalvik",
+                                           "sweep --heap 8m --view oom-time",
+                                           "minheap"};
+    const char *streams[] = {scratch_file("one.csv", "op,id,size\nalloc,1,16\n"),
+                             scratch_file("none.csv", "op,id,size\n")};
+    for (size_t i = 0; i < HS_LENGTH(commands); i++)
+        for (size_t stream = 0; stream < HS_LENGTH(streams); stream++) {
+            run_ok("heapsim %s %s --plot %s", commands[i], streams[stream],
+                   scratch_path("tiny.svg"));
+            assert_contains(svg_text(scratch_path("tiny.svg")), ".csv");
+        }
+}
+
+static void the_kept_script_draws_the_same_plot(void **state) {
+    (void)state;
+    const char *image = scratch_path("kept.svg");
+    run_ok("heapsim sweep %s --heap 8m,16m --plot %s --keep-data", small_stream(), image);
+    assert_string_equal(run_ok("gnuplot %s.gp", image), file_content(image, NULL));
+}
+
+static void without_gnuplot_the_remedy_is_named(void **state) {
+    (void)state;
+    run_result result = run("PATH=/nowhere %s compare " SAMPLE " --heap 8m --plot %s",
+                            build_path("heapsim"), scratch_path("no.png"));
+    assert_int_equal(result.status, 1);
+    assert_contains(result.err, "apt install gnuplot-nox");
+    assert_null(file_content(scratch_path("no.png"), NULL));
+}
+
+// A file, a thread and types with such names. Running any of it would create the file `ran`.
+static const char *awkward_folder(void) {
+    run_ok("mkdir -p %s", scratch_path("awkward"));
+    scratch_file(
+        "awkward/`touch ran` @x \"<b>&#x\n.csv",
+        "op,id,size,type,thread\n"
+        "alloc,1,4000000,\"=1+`touch ran`\"\";system('touch ran')\",<script>alert(1)</script>\n"
+        "alloc,2,3000000,\"<script>alert(2)</script>&#x0;\x1b[2J\xff\nEND\n@a\",main\n"
+        "alloc,3,2000000,\"=cmd\",main\n");
+    return scratch_path("awkward");
+}
+
+static void names_stay_text_in_every_output(void **state) {
+    (void)state;
+    const char *in_folder = text_of("cd %s &&", awkward_folder());
+    const char *replay = text_of("%s heapsim replay *.csv --policy ideal --heap 8m", in_folder);
+    const char *text = run_ok("%s --plot out.svg", replay);
+    assert_contains(text, "\\x1b[2J\\xff\\nEND\\n@a");
+    assert_null(strpbrk(text, "\x1b\xff"));
+    assert_contains(svg_text(scratch_path("awkward/out.svg")), "`touch ran` @x \"<b>&");
+    assert_contains(run_ok("%s --csv", replay), ",'=cmd,");
+    assert_string_equal(string_at(run_json("%s --json", replay), "results.0.oom.type"), "=cmd");
+
+    run_ok("%s heapsim info *.csv --plot out.svg", in_folder);
+    assert_contains(svg_text(scratch_path("awkward/out.svg")), "<script>alert(2)</script>");
+    run_ok("%s heapsim report *.csv --heap 8m -o out.html", in_folder);
+    const char *page = file_content(scratch_path("awkward/out.html"), NULL);
+    assert_null(strstr(page, "<script"));
+    assert_contains(page, "&#60;script&#62;alert(1)");
+    assert_null(file_content(scratch_path("awkward/ran"), NULL));
+}
+
+static void a_report_covers_any_input_and_needs_no_network(void **state) {
+    (void)state;
+    const char *path = scratch_path("all.html");
+    run_ok("heapsim report %s tests/fuzz/inputs/hprof/dalvik tests/fuzz/inputs/unified-log/serial "
+           "tests/fuzz/inputs/jstat/gcutil --heap 8m -o %s",
+           small_stream(), path);
+    const char *page = file_content(path, NULL), *next = page;
+    static const char *const order[] = {"<h1>small.hst",
+                                        "runs out of memory",
+                                        "<h2>Policies",
+                                        "<h2>Plots",
+                                        "<h2>What fills the heap",
+                                        "<h2>Assumptions",
+                                        "<h1>dalvik",
+                                        "The dump holds",
+                                        "The real heap, as it was dumped",
+                                        "<h1>serial",
+                                        "<h2>The log",
+                                        "Basis: inferred",
+                                        "<h1>gcutil",
+                                        "<h2>The log"};
+    for (size_t i = 0; i < HS_LENGTH(order); i++) {
+        assert_contains(next, order[i]);
+        next = strstr(next, order[i]);
+    }
+    assert_string_equal(
+        run_ok("grep -oE '(src|href)=\"[a-z]*' %s | sort -u | xargs -d '\\n'", path),
+        "href=\"data src=\"data\n");
+}
+
+// The page is framed at a phone's width by one that measures it.
+static void a_browser_shows_every_plot_and_fits_the_page_to_a_phone(void **state) {
+    (void)state;
+    if (run("command -v chromium").status != 0)
+        skip();
+    run_ok("heapsim report %s -o %s", small_stream(), scratch_path("report.html"));
+    const char *frame = scratch_file(
+        "frame.html", "<iframe width=375 src=report.html onload=\"let page = this.contentDocument;"
+                      "let shown = [...page.images].filter(image => image.naturalWidth).length;"
+                      "let root = page.documentElement;"
+                      "document.title = `${shown} of ${page.images.length} shown, "
+                      "${root.scrollWidth - root.clientWidth} too wide`\"></iframe>");
+    assert_contains(
+        run_ok("chromium --headless --disable-gpu --disable-quic --no-first-run "
+               "--disable-background-networking --disable-component-update --disable-sync "
+               "--allow-file-access-from-files %s --user-data-dir=%s --dump-dom file://%s",
+               geteuid() == 0 ? "--no-sandbox" : "", scratch_path("browser"), frame),
+        "<title>6 of 6 shown, 0 too wide</title>");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_view_is_drawn_with_its_units_and_key),
+        cmocka_unit_test(streams_with_next_to_nothing_can_be_drawn),
+        cmocka_unit_test(the_kept_script_draws_the_same_plot),
+        cmocka_unit_test(without_gnuplot_the_remedy_is_named),
+        cmocka_unit_test(names_stay_text_in_every_output),
+        cmocka_unit_test(a_report_covers_any_input_and_needs_no_network),
+        cmocka_unit_test(a_browser_shows_every_plot_and_fits_the_page_to_a_phone),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
