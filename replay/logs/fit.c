@@ -15,18 +15,10 @@ typedef struct {
     bool has_failed;
 } outcome;
 
-replayed_log replayed_log_of(hs_files *files) {
-    replayed_log replayed = {log_read_files(files), files};
-    hs_error error;
-    if (!hs_gclog_is_replayable(&replayed.log, &error)) {
-        hs_fail_within(&error, "%s", files->paths[0]);
-        exit_failure(&error);
-    }
-    return replayed;
-}
-
 static bool read_stream(void *context, hs_stream *stream, hs_sink sink, hs_error *error) {
     const replayed_log *replayed = context;
+    if (!hs_gclog_is_replayable(&replayed->log, error))
+        return hs_fail_within(error, "%s", replayed->files->paths[0]);
     return hs_log_write_stream(&replayed->log, replayed->files->options.lifetimes, stream, sink,
                                error);
 }

@@ -12,8 +12,6 @@ typedef struct {
     const hs_files *files; // Each reading goes by the --lifetimes that their options then have.
 } replayed_log;
 
-// Exits if the files cannot be replayed. The caller frees the log.
-replayed_log replayed_log_of(hs_files *files);
 hs_source replayed_log_source(replayed_log *replayed);
 
 // Adds "fit" to the answer of a replay or a search, and to its "assumptions" a sentence on that and

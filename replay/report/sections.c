@@ -3,14 +3,13 @@
 #include "replay/report/sections.h"
 
 #include "plots/statistics.h"
-#include "policies/registry.h"
 #include "replay/cli/console.h"
 #include "replay/dumps/views.h"
 #include "replay/info/views.h"
 #include "replay/logs/analysis.h"
 #include "replay/logs/explanation.h"
 #include "replay/report/what_if.h"
-#include "sim/demand.h"
+#include "sim/gclog/cohorts.h"
 
 enum { TOP_COUNT = 10 };
 
@@ -105,27 +104,12 @@ static void add_failures(const char *path, uint64_t limit_bytes, hs_page *page) 
     explanation_free(&found);
 }
 
-// A log may hold too little to replay. The report then says why, and goes on without.
-static bool can_replay(study *subject, hs_origin *origin, hs_page *page) {
-    hs_stream stream = {0};
-    hs_error error;
-    hs_result demand;
-    bool is_stream = hs_measure_demand(study_source(subject), &stream,
-                                       &(hs_trial){.policy = &hs_ideal}, 1, &demand, &error);
-    *origin = stream.origin;
-    hs_result_free(&demand);
-    if (!is_stream)
-        hs_page_paragraph(page, "warning", error.message);
-    hs_stream_free(&stream);
-    return is_stream;
-}
-
 static void report_on_log(study *subject, hs_page *page) {
     const arguments *given = subject->given;
     uint64_t limit_bytes = option_size(given, "heap", 0);
-    hs_gclog log = log_read_files(&subject->files);
-    log_analysis analysis = log_analyse(given->operands[0], &log, limit_bytes);
-    bool has_failed = log.failures.count || analysis.outlook.has_failed;
+    const hs_gclog *log = &subject->replayed.log;
+    log_analysis analysis = log_analyse(given->operands[0], log, limit_bytes);
+    bool has_failed = log->failures.count || analysis.outlook.has_failed;
     for (size_t i = 0; has_failed && i < given->operand_count; i++)
         if (is_regular_file(given->operands[i]))
             add_failures(given->operands[i], limit_bytes, page);
@@ -135,19 +119,21 @@ static void report_on_log(study *subject, hs_page *page) {
                 analysis.outlook.has_failed || analysis.outlook.forecast.is_leak ? "failure"
                                                                                  : "verdict",
                 &text);
-    hs_origin origin;
+    hs_origin origin = {.basis = HS_BASIS_INFERRED, .runtime = log->setup.runtime};
+    hs_error error;
     what_if answers;
-    bool is_replayed = can_replay(subject, &origin, page);
+    bool is_replayed = hs_gclog_is_replayable(log, &error);
     if (is_replayed)
         add_what_if(subject, &origin, &answers, page);
+    else
+        hs_page_paragraph(page, "warning", error.message);
     hs_page_heading(page, 2, "The log");
-    if (analysis.live.points.count || log.pauses.count)
+    if (analysis.live.points.count || log->pauses.count)
         add_figure(page, log_plot(&analysis), "The real heap and its pauses, as logged.");
     log_print_text(&analysis);
     if (is_replayed)
         finish_what_if(&answers, page);
     log_analysis_free(&analysis);
-    hs_gclog_free(&log);
 }
 
 void report_on(const arguments *given, hs_page *page) {

@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include "replay/cli/console.h"
+#include "replay/logs/analysis.h"
 #include "replay/results/records.h"
 #include "sim/base/arithmetic.h"
 #include "sim/base/memory.h"
@@ -38,7 +39,7 @@ void study_open(study *self, const arguments *given, bool will_reread) {
     self->files.options.progress = progress_start("replaying");
     self->format = input_format(&self->files);
     if (self->format->family == HS_FAMILY_LOG)
-        self->replayed = replayed_log_of(&self->files);
+        self->replayed = (replayed_log){log_read_files(&self->files), &self->files};
     self->sequel.dump_name = option_text(given, "from");
     if (self->sequel.dump_name) {
         self->dump_files = input_dump_files(given, &self->files, &self->sequel.dump_name);

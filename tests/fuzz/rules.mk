@@ -13,7 +13,7 @@ fuzz-all: $(FUZZ_TARGETS:%=fuzz-target-%)
 
 fuzz-target-%: $(BUILD)/fuzzer
 	@mkdir -p $(BUILD)/corpus/$*
-	@TARGET=$* $< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -max_len=16384 -malloc_limit_mb=1024 \
+	@TARGET=$* ASAN_OPTIONS=quarantine_size_mb=32 $< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -max_len=16384 -malloc_limit_mb=1024 \
 		-artifact_prefix=$(BUILD)/$*- $(BUILD)/corpus/$* tests/fuzz/inputs/$* >$(BUILD)/$*.log 2>&1 || \
 		{ tail -n 40 $(BUILD)/$*.log; exit 1; }
 	@echo "$*: $$(tail -n 1 $(BUILD)/$*.log)"

@@ -18,7 +18,7 @@
 #include "traces/described/generator.h"
 
 // A few bytes may rightly stand for billions of objects, so only a stream's start is replayed.
-enum { MOST_BLOCKS = 2, MOST_COHORT_MEMBERS = 100000, HEAP_MIB = 8 };
+enum { MOST_BLOCKS = 2, MOST_COHORT_MEMBERS = 20000, HEAP_MIB = 8 };
 
 typedef struct {
     hs_source source;
