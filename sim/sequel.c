@@ -120,6 +120,11 @@ static hs_flow begin_dump(void *context, hs_stream *dump, hs_error *error) {
                  "The heap starts with the objects of %s, which count as its first allocations. "
                  "Those that were live in it never die.",
                  self->sequel->dump_name);
+    if (workload->origin.runtime && workload->origin.runtime != dump->origin.runtime)
+        hs_notes_add(
+            &self->stream->assumptions,
+            "The workload comes from another runtime than the dump. Its objects are resized to the "
+            "dump's layout, but it keeps the class library that it ran with.");
     hs_builder_start(&self->out, self->stream, self->sink, error);
     return self->out.flow;
 }

@@ -11,6 +11,7 @@
 enum {
     NEW_RATIO = 2,
     SURVIVOR_RATIO = 8,
+    PARALLEL_SURVIVOR_RATIO = 6, // InitialSurvivorRatio=8 counts the survivor spaces too.
     MOST_HIDDEN_CLASS_BYTES = 256,
     MOST_DORMANT_CLASSES = 50000, // Archived, and not loaded yet. The JDK alone has about 650.
 };
@@ -81,16 +82,21 @@ static hs_offer offer_regions(const hs_demand *demand, const hs_space *space, ui
     return made;
 }
 
-static hs_geometry default_geometry(uint64_t heap_bytes) {
-    hs_jvm_settings settings = {.new_ratio = NEW_RATIO, .survivor_ratio = SURVIVOR_RATIO};
+static hs_geometry default_geometry(const hs_graph *graph, uint64_t heap_bytes) {
+    const hs_space *old = space_named(graph, "old"), *eden = space_named(graph, "eden");
+    bool is_parallel = old && eden && old->base < eden->base;
+    hs_jvm_settings settings = {.new_ratio = NEW_RATIO,
+                                .survivor_ratio =
+                                    is_parallel ? PARALLEL_SURVIVOR_RATIO : SURVIVOR_RATIO};
     settings.heap_bytes = hs_round_up(heap_bytes, HS_JVM_HEAP_STEP_BYTES);
     settings.initial_heap_bytes = settings.heap_bytes;
-    return hs_geometry_of(&settings, HS_SERIAL_GRAIN_BYTES, UINT64_MAX);
+    return hs_geometry_of(&settings, is_parallel ? HS_PARALLEL_GRAIN_BYTES : HS_SERIAL_GRAIN_BYTES,
+                          UINT64_MAX);
 }
 
 static hs_offer offer_generations(const hs_demand *demand, uint64_t bytes) {
     const hs_graph *graph = demand->graph;
-    hs_geometry geometry = default_geometry(demand->heap_bytes);
+    hs_geometry geometry = default_geometry(graph, demand->heap_bytes);
     uint64_t old_bytes = geometry.old.largest_bytes;
     uint64_t eden_bytes = hs_eden_bytes(&geometry, geometry.young.largest_bytes);
     uint64_t in_old_bytes = 0, in_eden_bytes = 0;

@@ -163,10 +163,13 @@ typedef struct {
 } cluster;
 
 static void add_bump_space(hs_graph *graph, cluster own, const char *name, hs_space_role role) {
-    hs_space space = {.name = name,
-                      .role = role,
-                      .smallest_hole_bytes = SMALLEST_OBJECT_BYTES,
-                      .stays_from_bytes = HS_ALL_MOVE};
+    hs_space space = {
+        .name = name,
+        .role = role,
+        .smallest_hole_bytes = SMALLEST_OBJECT_BYTES,
+        .stays_from_bytes = HS_ALL_MOVE,
+        .remark =
+            "What fits under a limit is worked out for generations of the default proportions."};
     hs_graph_assign(graph, own.first, own.end, hs_graph_add_space(graph, space));
 }
 
@@ -215,6 +218,9 @@ static void split_generations(hs_graph *graph) {
     size_t count = 0, end = permanent.first ? permanent.first : graph->nodes.count;
     for (size_t first = permanent.first ? 0 : permanent.end; first < end;) {
         size_t next = hs_min(end, hs_graph_next_boundary(graph, first, HS_SERIAL_GRAIN_BYTES));
+        // Only CMS's old generation has wide holes, and one of them may end on a round address.
+        if (next < end && hs_graph_count_gaps(graph, first, next, HS_SERIAL_GRAIN_BYTES))
+            next = end;
         if (count < MOST_SPACES)
             clusters[count++].first = first;
         clusters[count - 1].end = first = next;
@@ -245,6 +251,6 @@ void hs_hotspot_split(hs_graph *graph, uint64_t region_bytes) {
         return;
     graph->collector = NULL;
     hs_array_last(&graph->spaces)->remark =
-        "There are too few objects to tell the collector, and it is taken for a generational one. "
-        "For G1, give --layout auto:region=SIZE.";
+        "There are too few objects to tell the collector. It is taken for one with generations of "
+        "the default proportions; for G1, give --layout auto:region=SIZE.";
 }

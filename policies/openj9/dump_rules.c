@@ -9,6 +9,7 @@ enum {
     SMALLEST_OBJECT_BYTES = 16,
     ALIGNMENT_BYTES = 8,
     GRAIN_BYTES = 64 * 1024,
+    ODDS_AGAINST_CHANCE = 50,
     MOST_CLASS_BYTES = 512,
     GENCON_SPACES = 3, // Tenured, and the two halves of the nursery.
 };
@@ -66,12 +67,22 @@ static void set_aside_native_classes(hs_graph *graph, size_t *first, size_t *end
     *end = highest + 1;
 }
 
+// Among many wide holes one ends on a round address by chance, so a space must be rounder still.
+static uint64_t telling_grain(const hs_graph *graph, size_t first, size_t end) {
+    uint64_t grain_bytes = GRAIN_BYTES;
+    while (hs_graph_count_gaps(graph, first, end, grain_bytes) * ODDS_AGAINST_CHANCE >
+           grain_bytes / ALIGNMENT_BYTES)
+        grain_bytes *= 2;
+    return grain_bytes;
+}
+
 static void split(hs_graph *graph, uint64_t region_bytes) {
     (void)region_bytes;
     size_t first, end, starts[GENCON_SPACES + 1], count = 0;
     set_aside_native_classes(graph, &first, &end);
+    uint64_t grain_bytes = telling_grain(graph, first, end);
     for (size_t next = first; next < end && count <= GENCON_SPACES;
-         next = hs_graph_next_boundary(graph, next, GRAIN_BYTES))
+         next = hs_graph_next_boundary(graph, next, grain_bytes))
         starts[count++] = next;
     bool is_generational = count > 1 && count <= GENCON_SPACES;
     size_t nursery = is_generational ? starts[1] : end;

@@ -25,9 +25,9 @@ static void note_doubts(dump_findings *self) {
                      graph->layout_was_given ? "leave --layout out" : "try another --layout");
     if (hs_census_shows_collection(graph, &self->total))
         hs_notes_add(&self->warnings,
-                     "the dump holds next to no garbage, so the heap was collected and compacted "
-                     "just before it was written. These are the holes that the collection left, "
-                     "not those that the program ran with; for those, use %s",
+                     "the heap was collected and compacted just before this dump, as it is by "
+                     "default and at an OutOfMemoryError, so these are only the holes that a "
+                     "collection leaves. For those that the program runs with, use %s",
                      graph->rules->uncollected_dump_advice);
     uint64_t used_bytes = hs_outlook_total(&self->outlook, HS_MOMENT_NOW).used_bytes;
     if (self->outlook.heap_is_given && used_bytes > self->outlook.heap_bytes)

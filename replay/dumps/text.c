@@ -42,7 +42,7 @@ static void say_layout(const hs_graph *graph) {
     if (layout->alignment_bytes > 8)
         hs_text_printf(&line, ", aligned to %" PRIu32, layout->alignment_bytes);
     if (graph->neighbours)
-        hs_text_printf(&line, "; %.1f%% of neighbours fit exactly",
+        hs_text_printf(&line, "; fits %.1f%% of neighbours",
                        percent(graph->exact_neighbours, graph->neighbours));
     else if (!graph->layout_was_given)
         hs_text_printf(&line, "; assumed");

@@ -270,9 +270,9 @@ static void judge_losses(hs_graph *graph, uint64_t lost_references) {
         return;
     hs_text reason = {0};
     hs_text_printf(&reason,
-                   "%s references lead to objects that are not in the file. The dump was "
-                   "stripped, so its gaps are not free space and holes cannot be measured. Use "
-                   "the dump as the VM wrote it",
+                   "%s references lead to objects that are not in the file. The dump was stripped: "
+                   "holes cannot be measured, and live objects may look like garbage. Use the dump "
+                   "as the VM wrote it",
                    hs_count_label(lost_references).text);
     hs_graph_hide_holes(graph, reason.items);
     hs_array_free(&reason);

@@ -129,15 +129,20 @@ static size_t sample_stride(const hs_graph *graph) {
     return (graph->nodes.count / SAMPLE_PAIRS) | 1;
 }
 
+// A size that the file states says nothing about the layout, unless the array's length is there
+// too.
 static void try_on_sample(const hs_graph *graph, candidate *tried) {
     for (size_t i = 0; i + 1 < graph->nodes.count; i += sample_stride(graph)) {
-        const hs_node *node = &graph->nodes.items[i];
-        if (node->sizing == HS_SIZE_UNSTATED)
+        hs_node node = graph->nodes.items[i];
+        const hs_type *type = hs_node_type(graph, &node);
+        if (node.sizing == HS_SIZE_STATED && type->is_array && !type->is_opaque)
+            node = (hs_node){.address = node.address, .type = node.type, .length = node.length};
+        if (node.sizing != HS_SIZE_BY_SHAPE)
             continue;
-        uint64_t end = node->address + least_footprint(graph, bytes_under(tried, node));
+        uint64_t end = node.address + least_footprint(graph, bytes_under(tried, &node));
         tried->pairs++;
-        tried->exact += end == node[1].address;
-        tried->overlaps += end > node[1].address;
+        tried->exact += end == graph->nodes.items[i + 1].address;
+        tried->overlaps += end > graph->nodes.items[i + 1].address;
     }
 }
 

@@ -29,6 +29,14 @@ size_t hs_graph_next_boundary(const hs_graph *graph, size_t node, uint64_t grain
     return node;
 }
 
+size_t hs_graph_count_gaps(const hs_graph *graph, size_t first_node, size_t end_node,
+                           uint64_t least_bytes) {
+    size_t count = 0;
+    for (size_t i = first_node + 1; i < end_node; i++)
+        count += hs_graph_gap_before(graph, i) >= least_bytes;
+    return count;
+}
+
 hs_range hs_region_tail(const hs_space *space, hs_range gap, const hs_node *next) {
     (void)next;
     uint64_t boundary = hs_round_up(gap.start, space->unit_bytes);

@@ -18,6 +18,9 @@ uint64_t hs_graph_gap_before(const hs_graph *graph, size_t node);
 // The next node after `node` that looks like the first of a space, or the count of nodes: it lies
 // on a multiple of `grain_bytes`, after a gap of at least that, or after a vast one.
 size_t hs_graph_next_boundary(const hs_graph *graph, size_t node, uint64_t grain_bytes);
+// How many nodes between those two follow a gap of at least that size.
+size_t hs_graph_count_gaps(const hs_graph *graph, size_t first_node, size_t end_node,
+                           uint64_t least_bytes);
 // An `overhead` for spaces of regions: what is left of a region after its last object.
 hs_range hs_region_tail(const hs_space *space, hs_range gap, const hs_node *next);
 

@@ -201,6 +201,22 @@ static void a_workload_keeps_its_own_lifetimes(void **state) {
     assert_int_equal(joined, alone + integer_at(frag, "total.live_bytes"));
 }
 
+// The recording tells deaths only at checkpoints. Its int[3] has 32 bytes, where ARM Dalvik has 28.
+static void a_recording_is_resized_to_the_layout_of_the_dump(void **state) {
+    (void)state;
+    const char *work = scratch_file("work.csv", "op,id,size,type,length,thread,site,value\n"
+                                                "origin,runtime,,,,,,hotspot\n"
+                                                "origin,deaths_at_checkpoints,,,,,,1\n"
+                                                "alloc,a,,int[],3,main,App.run,\n"
+                                                "alloc,b,,int[],3,worker,App.run,\n"
+                                                "checkpoint,,,,,,,\n");
+    json_t *replay =
+        run_json("heapsim replay %s --from %s --policy ideal --heap 2m --json", work, arm_file());
+    json_t *frag = run_json("heapsim frag %s --json", arm_file());
+    assert_int_equal(integer_at(replay, "results.0.peak_live_bytes"),
+                     integer_at(frag, "total.live_bytes") + 2 * 28);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_processor_is_found_and_the_holes_are_exact),
@@ -212,6 +228,7 @@ int main(void) {
         cmocka_unit_test(the_own_model_keeps_the_addresses),
         cmocka_unit_test(a_workload_meets_the_holes_of_the_dump),
         cmocka_unit_test(a_workload_keeps_its_own_lifetimes),
+        cmocka_unit_test(a_recording_is_resized_to_the_layout_of_the_dump),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

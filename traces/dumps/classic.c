@@ -131,6 +131,9 @@ static bool read_line(classic *self, char *line, size_t length) {
     while (length && isspace((unsigned char)line[length - 1]))
         line[--length] = '\0';
     line += strspn(line, BLANKS);
+    if (strchr(line, '\r'))
+        return hs_input_fail_line(self->job->input, self->job->error,
+                                  "the lines end in CR alone; save the file with LF or CRLF");
     object_line object;
     if (starts_with(line, VERSION_MARK)) {
         if (self->graph->nodes.count)
