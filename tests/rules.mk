@@ -16,3 +16,9 @@ $(BUILD)/tests/%_test: $(BUILD)/tests/%_test.o $(BUILD)/tests/support.a $(LIBRAR
 .PHONY: test
 test: all $(CHOSEN_TESTS)
 	@sh tests/run $(CHOSEN_TESTS)
+
+.PHONY: coverage
+coverage:
+	@find $(BUILD)/coverage -name '*.gcda' -delete 2>/dev/null || true
+	@CORPUS=/nowhere $(MAKE) BUILD=$(BUILD)/coverage CC=gcc CFLAGS="-O1 --coverage" test
+	@python3 -B tests/coverage.py $(BUILD)/coverage
