@@ -3,6 +3,7 @@
 #include "sim/graph/fit.h"
 
 #include "sim/base/memory.h"
+#include "sim/graph/reach.h"
 #include "sim/graph/spaces.h"
 
 #define LARGEST_HEAP_BYTES (UINT64_C(1) << 44)
@@ -122,11 +123,7 @@ hs_outlook hs_outlook_of(const hs_graph *graph, uint64_t heap_bytes) {
                                                     ? outlook.rooms[HS_MOMENT_COLLECTED][i]
                                                     : room_of(graph, i, compacted);
     }
-    for (size_t i = 0; i < graph->nodes.count; i++) {
-        const hs_node *node = &graph->nodes.items[i];
-        if (node->state == HS_STATE_LIVE && !graph->spaces.items[node->space].is_outside_heap)
-            outlook.live_bytes += node->bytes;
-    }
+    outlook.live_bytes = hs_graph_live_bytes(graph);
     if (!heap_bytes)
         outlook.heap_bytes =
             hs_max(graph->least_heap_bytes, hs_outlook_total(&outlook, HS_MOMENT_NOW).span_bytes);

@@ -303,6 +303,16 @@ void hs_graph_trace(hs_graph *graph, void (*report)(void *context, uint64_t done
         hs_graph_restore_omissions(graph);
 }
 
+uint64_t hs_graph_live_bytes(const hs_graph *graph) {
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const hs_node *node = &graph->nodes.items[i];
+        if (node->state == HS_STATE_LIVE && !graph->spaces.items[node->space].is_outside_heap)
+            bytes += node->bytes;
+    }
+    return bytes;
+}
+
 static const char *root_kind(const hs_graph *graph, const hs_node *node) {
     for (size_t i = 0; i < graph->roots.count; i++)
         if (graph->roots.items[i].address == node->address)

@@ -9,6 +9,9 @@
 void hs_graph_trace(hs_graph *graph, void (*report)(void *context, uint64_t done, uint64_t total),
                     void *context);
 
+// What is strongly reachable in the spaces that count against the limit.
+uint64_t hs_graph_live_bytes(const hs_graph *graph);
+
 // The node that starts at the address, or HS_NONE.
 uint32_t hs_graph_node_at(const hs_graph *graph, uint64_t address);
 

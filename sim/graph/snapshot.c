@@ -1,7 +1,11 @@
 #include "sim/graph/snapshot.h"
 
+#include "sim/base/units.h"
 #include "sim/builder.h"
+#include "sim/graph/reach.h"
 #include "sim/graph/rules.h"
+
+enum { PEAK_MARGIN_DIVISOR = 1000 };
 
 // Most objects have the shape of the last one of their type, so the memo saves most look-ups.
 uint32_t hs_node_shape(const hs_node *node, uint32_t type, hs_catalog *catalog, hs_shape_memo *memo,
@@ -20,7 +24,19 @@ typedef struct {
     hs_catalog *catalog;
     hs_builder builder;
     hs_shape_memo memo;
+    uint64_t room_bytes; // The live bytes still to come, and a margin.
+    uint64_t dropped_bytes;
 } player;
+
+// Garbage is live for the instant of its birth. A large dead array among the last objects would so
+// ask for a heap that the program does not need; it is taken as swept already.
+static bool admit(player *self, const hs_node *node) {
+    if (node->state == HS_STATE_LIVE)
+        self->room_bytes -= node->bytes;
+    bool is_dropped = node->state == HS_STATE_GARBAGE && node->bytes > self->room_bytes;
+    self->dropped_bytes += is_dropped ? node->bytes : 0;
+    return !is_dropped && node->state != HS_STATE_FILLER;
+}
 
 static bool play_space(player *self, size_t index, hs_error *error) {
     const hs_graph *graph = self->graph;
@@ -29,7 +45,7 @@ static bool play_space(player *self, size_t index, hs_error *error) {
         hs_builder_space(&self->builder, space->role, space->base);
     for (size_t i = space->first_node; i < space->end_node; i++) {
         const hs_node *node = &graph->nodes.items[i];
-        if (node->space != index || node->state == HS_STATE_FILLER)
+        if (node->space != index || !admit(self, node))
             continue;
         uint32_t shape = hs_node_shape(node, graph->types.items[node->type].entry, self->catalog,
                                        &self->memo, error);
@@ -62,10 +78,17 @@ bool hs_snapshot_play(const hs_graph *graph, hs_stream *stream, hs_sink sink, hs
         if (hs_catalog_add_type(&stream->catalog, &graph->catalog.types.items[i], error) == HS_NONE)
             return false;
     player self = {.graph = graph, .catalog = &stream->catalog};
+    self.room_bytes = hs_graph_live_bytes(graph);
+    self.room_bytes += self.room_bytes / PEAK_MARGIN_DIVISOR;
     hs_builder_start(&self.builder, stream, sink, error);
     bool ok = true;
     for (size_t i = 0; ok && i < graph->spaces.count && hs_builder_wants_more(&self.builder); i++)
         ok = graph->spaces.items[i].is_outside_heap || play_space(&self, i, error);
+    if (self.dropped_bytes)
+        hs_notes_add(
+            &stream->assumptions,
+            "%s of garbage that would pass for a peak of live bytes is taken as swept already.",
+            hs_size_label(self.dropped_bytes).text);
     ok = ok && hs_builder_finish(&self.builder);
     hs_builder_abandon(&self.builder);
     hs_array_free(&self.memo);

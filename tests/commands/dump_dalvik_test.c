@@ -44,7 +44,7 @@ static void write_zygote(hprof *dump, uint32_t base_bytes) {
     hprof_add_class(dump, (hprof_class){LISTENER, OBJECT, "app.Listener", 12, .fields = {"Zon"}});
     // The header shows by the 4 bytes: ARM's would overlap on x86, and x86's leave slack on ARM.
     for (uint32_t i = 0; i < 8; i++)
-        hprof_rooted_array(dump, ZYGOTE_ARRAY + 32 * i, 'B', base_bytes == 16 ? 8 : 16);
+        hprof_array(dump, ZYGOTE_ARRAY + 32 * i, 'B', base_bytes == 16 ? 8 : 16);
 }
 
 static const char *dalvik_file(variant kind) {
@@ -156,12 +156,14 @@ static void the_own_model_keeps_the_addresses(void **state) {
     json_t *replay = run_json("heapsim replay %s --policy dalvik --heap 2m --placements %s --json",
                               arm_file(), placements);
     assert_string_equal(string_at(replay, "basis"), "snapshot");
-    assert_contains(file_content(placements, NULL), text_of("\n20,%d\n", LAST - APP));
+    assert_contains(file_content(placements, NULL), text_of("\n19,%d\n", LAST - APP));
     const char *stream = scratch_path("dalvik.hst");
     run_ok("heapsim convert %s -o %s", arm_file(), stream);
     json_t *info = run_json("heapsim info %s --json", stream);
-    assert_int_equal(integer_at(info, "allocations"), 14 + 7);
-    assert_int_equal(integer_at(info, "deaths"), 1);
+    assert_int_equal(integer_at(info, "allocations"), 14 + 6); // Less the large dead array.
+    assert_int_equal(integer_at(info, "deaths"), 8);
+    json_t *frag = run_json("heapsim frag %s --json", arm_file());
+    assert_int_equal(integer_at(info, "peak_live_bytes"), integer_at(frag, "total.live_bytes"));
 }
 
 // After the first array the heap cannot grow, and dlmalloc gives the second the best hole.
@@ -175,8 +177,8 @@ static void a_workload_meets_the_holes_of_the_dump(void **state) {
                               work, arm_file(), placements);
     assert_string_equal(string_at(replay, "basis"), "recorded");
     assert_contains(file_content(placements, NULL),
-                    text_of("\n22,%d\n", FIRST_ENTRY + 16 * CHAIN - APP));
-    assert_int_equal(integer_at(replay, "results.0.oom.allocation"), 23);
+                    text_of("\n21,%d\n", FIRST_ENTRY + 16 * CHAIN - APP));
+    assert_int_equal(integer_at(replay, "results.0.oom.allocation"), 22);
     assert_string_equal(string_at(replay, "results.0.oom.cause"), "fragmentation");
     replay =
         run_json("heapsim replay %s --from %s --policy ideal --heap 2m --json", work, arm_file());

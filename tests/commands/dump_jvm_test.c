@@ -53,7 +53,7 @@ static void expect_class(json_t *frag, const char *name, uint64_t vm_bytes) {
     else if (integer_at(frag, "runtime_version") <= 17)
         assert_int_equal(bytes + integer_at(frag, "total.filler_bytes"), vm_bytes);
     else
-        assert_near(bytes, vm_bytes, vm_bytes / 100);
+        assert_near(bytes, vm_bytes, 0.01 * vm_bytes);
 }
 
 static void expect_histogram(int jdk, const char *flags, const char *layout) {
@@ -76,7 +76,7 @@ static void expect_histogram(int jdk, const char *flags, const char *layout) {
         free(name);
     }
     assert_near(integer_at(frag, "total.live_bytes") + integer_at(frag, "total.garbage_bytes"),
-                vm_bytes, vm_bytes / 100);
+                vm_bytes, 0.01 * vm_bytes);
 }
 
 static void sizes_equal_the_histogram_of_jdk_17(void **state) {
