@@ -123,7 +123,7 @@ static void add_outlook(chart *self, const hs_log_outlook *outlook) {
     hs_plot_set_text(plot, "outlook_title",
                      outlook->has_failed ? "out of memory"
                      : forecast->is_leak ? "forecast"
-                                         : "if it is all live");
+                                         : "if it goes on");
     hs_plot_start_data(plot, "outlook");
     if (outlook->has_failed)
         add_row(self, forecast->oom_seconds, &outlook->last_bytes, 1);

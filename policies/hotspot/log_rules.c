@@ -160,7 +160,7 @@ static bool is_futile(const hs_log_entry *entry) {
 }
 
 // Two full collections in a row that achieve nothing, and then the program ends or lets go.
-static const hs_log_entry *silent_failure(const hs_gclog *log) {
+static const hs_log_entry *silent_failure(const hs_gclog *log, bool is_excerpt) {
     const hs_log_entry *entries = log->entries.items;
     for (size_t i = hs_gclog_last_run(log) + 1; i < log->entries.count; i++) {
         if (!is_futile(&entries[i]) || entries[i - 1].collection.kind != HS_COLLECTION_FULL)
@@ -170,7 +170,7 @@ static const hs_log_entry *silent_failure(const hs_gclog *log) {
             if (entries[next].collection.heap.after_bytes <
                 entries[i].collection.heap.after_bytes / 2)
                 return &entries[i];
-        if (next == log->entries.count && log->has_exit)
+        if (next == log->entries.count && (log->has_exit || is_excerpt))
             return &entries[i];
     }
     return NULL;
@@ -186,6 +186,11 @@ static hs_report report_in(const char *line) {
 static const char CLASS_STEP[] = "`jcmd PID VM.classloader_stats`, twice, some time apart.";
 static const char NATIVE_STEP[] =
     "Run with `-XX:NativeMemoryTracking=summary`, then `jcmd PID VM.native_memory summary`.";
+static const char THREADS[] =
+    "The system refused another thread: a limit on processes, or no memory for its stack.";
+static const char THREAD_REMEDY[] = "Bound the thread pools, or raise `ulimit -u` or the "
+                                    "container's limit on processes. A larger heap does not help.";
+static const char THREAD_STEP[] = "`jcmd PID Thread.print` lists the threads.";
 static const char BUFFERS[] = "Direct buffers lie outside the heap, under a limit of their own.";
 static const char BUFFER_REMEDY[] =
     "Raise -XX:MaxDirectMemorySize, or release buffers sooner. Only a collection frees the JDK's "
@@ -207,12 +212,8 @@ static const hs_other_error OTHER_ERRORS[] = {
      "The permanent generation, which holds classes and which -Xmx does not "
      "size, is full.",
      "Raise -XX:MaxPermSize" CLASS_REMEDY, "`jmap -permstat PID` lists the class loaders."},
-    {"native thread",
-     "The system refused another thread: a limit on processes, or no memory for "
-     "its stack.",
-     "Bound the thread pools, or raise `ulimit -u` or the container's limit on processes. A larger "
-     "heap does not help.",
-     "`jcmd PID Thread.print` lists the threads."},
+    {"create native thread", THREADS, THREAD_REMEDY, THREAD_STEP},
+    {"create new native thread", THREADS, THREAD_REMEDY, THREAD_STEP},
     {"direct buffer memory", BUFFERS, BUFFER_REMEDY, NATIVE_STEP},
     {"byte(s) of direct memory", BUFFERS, BUFFER_REMEDY, NATIVE_STEP},
     {"array size exceeds VM limit", ARRAYS, ARRAY_REMEDY, ARRAY_STEP},

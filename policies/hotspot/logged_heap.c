@@ -103,7 +103,7 @@ hs_log_ceiling hs_hotspot_ceiling(const hs_gclog *log, uint64_t limit_bytes) {
         ceiling.last_room_bytes = ceiling.tight_room_bytes / FREE_LIMIT_DIVISOR;
         ceiling.patience = OVERHEAD_LIMIT_COUNT;
         ceiling.least_running_share = LEAST_RUNNING_SHARE;
-    } else if (log->setup.version >= HS_FIRST_JDK_WITH_SHORT_SERIAL_LADDER) {
+    } else if (!log->setup.version || log->setup.version >= HS_FIRST_JDK_WITH_SHORT_SERIAL_LADDER) {
         ceiling.tight_room_bytes -= young_bytes / SURVIVOR_DIVISOR;
     }
     ceiling.usable_bytes = limit_bytes - young_bytes + ceiling.tight_room_bytes;

@@ -23,7 +23,7 @@ static double failure_seconds(const log_analysis *analysis) {
     if (!log->entries.count)
         return NAN;
     size_t first = hs_gclog_last_run(log);
-    double start = log->entries.items[first].collection.seconds;
+    double start = fmax(log->entries.items[first].collection.seconds, 0);
     double middle = (start + hs_array_last(&log->entries)->collection.seconds) / 2;
     for (size_t i = 0; i < log->failures.count; i++) {
         const hs_log_failure *failure = &log->failures.items[i];
@@ -56,7 +56,7 @@ log_analysis log_analyse(const char *input, const hs_gclog *log, uint64_t limit_
                              .is_limit_given = limit_bytes || log->setup.limit_bytes};
     analysis.findings = hs_log_findings(log, &analysis.summary);
     if (rules->silent_failure && !log->failures.count)
-        analysis.last_gasp = rules->silent_failure(log);
+        analysis.last_gasp = rules->silent_failure(log, false);
     if (analysis.last_gasp)
         add_last_gasp(&analysis);
     analysis.outlook =

@@ -17,9 +17,10 @@ enum { MOST_FAILURES = 100, MOST_PROCESSES = 16, MOST_LINES = 10, LONGEST_LINE =
 #define MAX_TEXT_BYTES HS_GIB
 
 // Every line that reports anything has one of these.
-static const char KEYWORDS[] = "(?i)memory|OOMKilled|allocat(?:e|ion too)|SoftReferences|budget|"
-                               "space(?!d|\\s+(?:used|\\d)|:|\\s\\w+s,)|overhead limit|overflow|"
-                               "thread(?!s)|VM limit|-Xmx";
+static const char KEYWORDS[] =
+    "(?i)memory|OOMKilled|allocate|external allocation|SoftReferences|budget|"
+    "(?:heap|PermGen|swap) space|overhead limit|would overflow|create.{1,12}thread|pthread_|VM "
+    "limit|-Xmx";
 
 typedef struct {
     char *name; // As --pid takes it; NULL for the log that a reader picks by itself.
@@ -230,8 +231,9 @@ static void add_logged_failures(explainer *self, const hs_gclog *log) {
                     (hs_incident){"", log, failure->entries_before, failure->request_bytes, 0},
                     said, failure->line);
     }
-    const hs_log_entry *last =
-        !log->failures.count && said.rules->silent_failure ? said.rules->silent_failure(log) : NULL;
+    const hs_log_entry *last = !log->failures.count && said.rules->silent_failure
+                                   ? said.rules->silent_failure(log, true)
+                                   : NULL;
     if (last) {
         add_failure(self, (hs_incident){"", log, last->collection.index + 1, HS_UNKNOWN, 0}, said,
                     last->line);

@@ -55,26 +55,37 @@ static void describe_growth(const log_analysis *analysis, hs_text *text) {
                    outlook->trend == HS_TREND_UNPROVEN ? "Undecided"
                    : outlook->is_confirmed             ? "A leak"
                                                        : "Probably a leak");
-    if (analysis->log->is_relative)
+    if (isnan(rate))
+        hs_text_printf(text, "what collections leave keeps growing.");
+    else if (analysis->log->is_relative)
         hs_text_printf(text, "the old generation fills by %.2g%% a minute.",
                        rate * 60 * 100 / (double)HS_NOMINAL_CAPACITY);
     else
         hs_text_printf(text, "what collections leave grows by %s.", rate_label(rate).text);
-    if (!outlook->is_confirmed && !outlook->has_failed)
+    if (outlook->has_failed)
+        return;
+    if (!outlook->is_confirmed)
         hs_text_printf(text, " No recent collection of the old generation has tested whether that "
                              "is live.");
+    else if (outlook->trend == HS_TREND_UNPROVEN)
+        hs_text_printf(text, outlook->is_recent ? " That pace is recent, and may be a phase."
+                                                : " Too few collections have measured it.");
 }
 
 static void describe_times(const log_analysis *analysis, hs_text *text) {
     const hs_log_outlook *outlook = &analysis->outlook;
     const hs_forecast *forecast = &outlook->forecast;
+    if (isnan(outlook->last_seconds)) {
+        hs_text_printf(text, " To say when the heap fills, the log needs timestamps.");
+        return;
+    }
     if (isnan(forecast->oom_seconds)) {
         hs_text_printf(text, " The log does not give the heap's limit; with --heap, heapsim says "
                              "when it is reached.");
         return;
     }
     hs_text_printf(text, " %s heap %s full at %s",
-                   outlook->trend == HS_TREND_UNPROVEN ? "If it is, the" : "The",
+                   outlook->trend == HS_TREND_UNPROVEN ? "If it goes on, the" : "The",
                    outlook->full_seconds > outlook->last_seconds ? "is" : "was",
                    hs_duration_label(outlook->full_seconds).text);
     if (!analysis->log->is_relative)
@@ -96,8 +107,6 @@ void log_describe_outlook(const log_analysis *analysis, hs_text *text) {
         hs_text_printf(text, "No leak seen: what collections leave does not keep growing.");
     else if (outlook->trend != HS_TREND_UNKNOWN)
         describe_growth(analysis, text);
-    else if (analysis->live.points.count && isnan(outlook->last_seconds))
-        hs_text_printf(text, "None: the log gives no times.");
     else
         hs_text_printf(text, "Too few collections show the live set to tell whether it grows.");
 

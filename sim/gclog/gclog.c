@@ -156,6 +156,13 @@ void hs_gclog_settle_from(hs_gclog *log, size_t first) {
     }
 }
 
+bool hs_gclog_has_clock(const hs_gclog *log) {
+    for (size_t i = 0; i < log->entries.count; i++)
+        if (!isnan(log->entries.items[i].collection.seconds))
+            return true;
+    return false;
+}
+
 size_t hs_gclog_last_run(const hs_gclog *log) {
     for (size_t i = log->entries.count; i-- > 0;)
         if (log->entries.items[i].marks & HS_MARK_RESTART)

@@ -122,6 +122,7 @@ void hs_gclog_settle(hs_gclog *log);
 // The same for a log that has grown: the entries before `first` are settled already.
 void hs_gclog_settle_from(hs_gclog *log, size_t first);
 
+bool hs_gclog_has_clock(const hs_gclog *log);
 // The index of the first entry of the last run.
 size_t hs_gclog_last_run(const hs_gclog *log);
 // Allocated since the entry before.

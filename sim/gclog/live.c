@@ -107,18 +107,20 @@ static void find_points(const hs_gclog *log, hs_live_set *live) {
     trough_search search = {0};
     uint64_t fresh_bytes = 0;
     double paused_seconds = 0;
+    bool has_clock = hs_gclog_has_clock(log);
     for (size_t i = hs_gclog_last_run(log); i < log->entries.count; i++) {
         const hs_log_entry *entry = &log->entries.items[i];
         const hs_collection *collection = &entry->collection;
         fresh_bytes += hs_gclog_fresh_bytes(log, i);
         if (hs_entry_has_level(entry)) {
             if (!continues(live, fresh_bytes) || log->is_sampled)
-                hs_array_push(
-                    &live->points,
-                    (hs_live_point){.seconds = collection->seconds,
-                                    .running_seconds = collection->seconds - paused_seconds,
-                                    .fresh_bytes = fresh_bytes,
-                                    .found_bytes = hs_known_or(collection->heap.before_bytes, 0)});
+                hs_array_push(&live->points,
+                              (hs_live_point){
+                                  .seconds = collection->seconds,
+                                  .running_seconds =
+                                      has_clock ? collection->seconds - paused_seconds : (double)i,
+                                  .fresh_bytes = fresh_bytes,
+                                  .found_bytes = hs_known_or(collection->heap.before_bytes, 0)});
             add_to_point(entry, hs_array_last(&live->points));
             follow_trough(&search, live);
             fresh_bytes = 0;

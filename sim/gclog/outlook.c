@@ -59,7 +59,7 @@ static history history_of(const hs_live_set *live, uint64_t ceiling_bytes, doubl
     history past = {.full_seconds = NAN};
     for (size_t i = 0; i < live->points.count; i++) {
         const hs_live_point *point = &live->points.items[i];
-        if (!isnan(point->seconds) && !(hs_entry_end_seconds(point->entry) > end_seconds))
+        if (!isnan(point->running_seconds) && !(hs_entry_end_seconds(point->entry) > end_seconds))
             past.last = point;
     }
     if (!past.last)
@@ -68,7 +68,7 @@ static history history_of(const hs_live_set *live, uint64_t ceiling_bytes, doubl
     past.full_seconds = filling ? filling->seconds : NAN;
     for (const hs_live_point *point = live->points.items; point <= (filling ? filling : past.last);
          point++)
-        if (hs_is_known(point->trend_bytes) && !isnan(point->seconds)) {
+        if (hs_is_known(point->trend_bytes) && !isnan(point->running_seconds)) {
             hs_array_push(&past.levels, (hs_level){point->running_seconds, point->trend_bytes});
             hs_array_push(&past.points, point);
         }
@@ -235,7 +235,13 @@ static bool is_straight(const history *past) {
 // With few measurements, only the regularity of a leak tells it from a program that works in
 // phases. With none, objects must also reach the old generation by age and hardly die on the way.
 static bool is_proven(const history *past, const hs_log_outlook *outlook, const habits *usual) {
-    if (outlook->is_confirmed && count_measured(past, 0) >= LEAST_MEASUREMENTS)
+    // What a concurrent cycle leaves includes all that was allocated while it ran.
+    size_t weight = 0;
+    for (size_t i = 0; i < past->points.count; i++) {
+        const hs_live_point *point = past->points.items[i];
+        weight += point->entry->collection.kind == HS_COLLECTION_FULL ? 2 : point->is_measured;
+    }
+    if (outlook->is_confirmed && weight >= 2 * LEAST_MEASUREMENTS)
         return true;
     bool is_by_age = usual->is_all_tenured && usual->leaked_share < HS_SURVIVOR_SHARE;
     return past->levels.count >= LEAST_LEVELS && is_straight(past) &&
@@ -310,7 +316,7 @@ static void judge_trend(const history *past, const hs_log_ceiling *ceiling,
     forecast->is_leak = is_used_up ? has_grown(past) || is_proven(past, outlook, &usual)
                                    : !outlook->is_recent && is_proven(past, outlook, &usual);
     outlook->trend = forecast->is_leak ? HS_TREND_LEAK : HS_TREND_UNPROVEN;
-    if (ceiling->usable_bytes)
+    if (ceiling->usable_bytes && !isnan(past->last->seconds))
         set_times(past, ceiling, &usual, outlook);
     else
         forecast->oom_seconds = forecast->low_seconds = forecast->high_seconds = NAN;
@@ -332,6 +338,8 @@ hs_log_outlook hs_log_outlook_of(const hs_gclog *log, const hs_live_set *live,
             hs_known_or(past.last->trend_bytes, past.last->live_bytes[HS_PLACE_LIKELY]);
     if (past.levels.count > 1)
         judge_trend(&past, &ceiling, &outlook);
+    if (isnan(outlook.last_seconds))
+        outlook.forecast.bytes_per_second = NAN;
     if (outlook.has_failed) {
         outlook.full_seconds = past.full_seconds;
         outlook.forecast.oom_seconds = outlook.forecast.low_seconds =

@@ -78,8 +78,8 @@ typedef struct {
     // For such a line, or for one at which this runtime's log shows a failure in another way.
     void (*diagnose)(const hs_incident *incident, hs_diagnosis *diagnosis);
     // Optional, for a runtime whose log does not name the error: the collection after which it
-    // was probably thrown, or NULL.
-    const hs_log_entry *(*silent_failure)(const hs_gclog *log);
+    // was probably thrown, or NULL. An excerpt is taken to end where it does for a reason.
+    const hs_log_entry *(*silent_failure)(const hs_gclog *log, bool is_excerpt);
 
     // A `limit_bytes` of 0 leaves the limit to the log.
     hs_log_ceiling (*ceiling)(const hs_gclog *log, uint64_t limit_bytes);

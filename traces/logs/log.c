@@ -13,6 +13,8 @@ enum { UNPARSED_EXAMPLES = 3, EXAMPLE_BYTES = 160 };
 
 // Threads stamp their lines before they write them, so a clock can seem to step back a little.
 static const double CLOCK_JITTER_SECONDS = 1;
+// Lines that were merged from several buffers or hosts can be out of order by much more.
+static const double LONGEST_DISORDER_SECONDS = 600;
 
 static const hs_log_dialect *const DIALECTS[] = {&hs_openj9_dialect, &hs_jstat_dialect,
                                                  &hs_unified_dialect, &hs_legacy_dialect,
@@ -73,7 +75,7 @@ double hs_log_time_of_day(hs_log_reading *reading, double seconds) {
     if (isnan(clock->origin_seconds))
         clock->origin_seconds = clock->first_date_seconds = seconds;
     // The clock was set back, or the year has turned in a log that gives none.
-    if (seconds - clock->origin_seconds < clock->latest_seconds - CLOCK_JITTER_SECONDS)
+    if (seconds - clock->origin_seconds < clock->latest_seconds - LONGEST_DISORDER_SECONDS)
         clock->origin_seconds = seconds - clock->latest_seconds;
     return advance(clock, round((seconds - clock->origin_seconds) * 1e6) / 1e6);
 }

@@ -276,6 +276,7 @@ static bool take_z_cycle(unified_reader *reader, const char *at, hs_collection_k
 // A cycle of Shenandoah frees empty regions after marking, and again after it has evacuated.
 static bool take_shenandoah_cleanup(unified_reader *reader, const char *at) {
     hs_occupancy heap;
+    bool is_young = hs_starts_with(at, " (Young)");
     at += strcspn(at, "0123456789");
     if (!hs_scan_change(&at, &heap))
         return !strchr(at, '>');
@@ -284,7 +285,7 @@ static bool take_shenandoah_cleanup(unified_reader *reader, const char *at) {
     if (!log->entries.count || reader->last_id != reader->id) {
         reader->entry.collection.heap = heap;
         reader->entry.collection.cause = "Concurrent";
-        end_cycle(reader, HS_COLLECTION_CYCLE, 0);
+        end_cycle(reader, is_young ? HS_COLLECTION_YOUNG : HS_COLLECTION_CYCLE, 0);
         return true;
     }
     hs_log_entry *entry = hs_array_last(&log->entries);
