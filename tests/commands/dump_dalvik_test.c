@@ -214,9 +214,9 @@ static void a_recording_is_resized_to_the_layout_of_the_dump(void **state) {
                                                 "checkpoint,,,,,,,\n");
     json_t *replay =
         run_json("heapsim replay %s --from %s --policy ideal --heap 2m --json", work, arm_file());
-    json_t *frag = run_json("heapsim frag %s --json", arm_file());
-    assert_int_equal(integer_at(replay, "results.0.peak_live_bytes"),
-                     integer_at(frag, "total.live_bytes") + 2 * 28);
+    json_t *alone = run_json("heapsim replay %s --policy ideal --heap 2m --json", arm_file());
+    assert_int_equal(integer_at(replay, "results.0.allocated_bytes"),
+                     integer_at(alone, "results.0.allocated_bytes") + 2 * 28);
 }
 
 int main(void) {
