@@ -27,7 +27,7 @@ static void assert_refused(const char *input, const char *command, const char *c
 static void endless_lines_and_rows_are_refused(void **state) {
     (void)state;
     assert_refused("echo op,id,size; " ENDLESS("a"), "info -", "limit");
-    assert_refused("echo op,id,size; echo 'alloc,\"'; yes", "info -", "1 MiB");
+    assert_refused("echo op,id,size; echo 'alloc,\"'; yes", "info -", "never closed");
     assert_refused("echo 'N 1 10 LA; 1 0 1'; " ENDLESS("a"), "info -", "limit");
     assert_refused(ENDLESS("a"), "explain", "limit");
     assert_refused(ENDLESS("a") " | zstd -1", "gclog - --format logcat", "limit");
@@ -49,7 +49,8 @@ static void a_block_that_unpacks_to_gigabytes_is_refused(void **state) {
 static void endless_nesting_is_refused(void **state) {
     (void)state;
     assert_refused(HST_START "; " ENDLESS("\\201"), "info - --format hst", "64 MiB");
-    assert_refused("echo '<verbosegc>'; yes '<a>'", "gclog - --format openj9-log", "limit");
+    assert_refused("echo '<verbosegc>'; yes '<a>' | head -n 20000000",
+                   "gclog - --format openj9-log", "limit");
 }
 
 static void there_is_a_most_of_types(void **state) {
@@ -66,13 +67,12 @@ static void there_is_a_most_of_types(void **state) {
 static void heaps_and_sweeps_have_a_largest_size(void **state) {
     (void)state;
     const char *stream = "echo op,id,size; echo alloc,1,16";
-    assert_refused(stream, "replay - --policy ideal --heap 1025t", "1 PiB");
+    assert_refused(stream, "replay - --policy ideal --heap 1025t", "limit of 1024t");
     assert_refused(stream, "replay - --policy hotspot --heap 65t", "at most 64 TiB");
     assert_refused(stream, "sweep - --heap 1m..1t:1m", "limit is 4096");
     assert_refused(stream, "sweep - --heap 1m..1g:1m --policy art,art-cms,art-cmc,hotspot,ideal",
                    "4096");
-    assert_contains(run_ok("{ %s; } | " CAPPED
-                           " compare - --heap 600g --policy "
+    assert_contains(run_ok("{ %s; } | " CAPPED " compare - --heap 600g --policy "
                            "hotspot,hotspot-parallel,hotspot-g1,hotspot-cms --csv | grep -c ,ok,",
                            stream),
                     "4");

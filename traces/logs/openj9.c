@@ -10,6 +10,8 @@
 #include "traces/logs/scan.h"
 #include "traces/registry.h"
 
+enum { MAX_DEPTH = 1000 };
+
 typedef struct {
     hs_log_reading *reading;
     XML_Parser parser;
@@ -20,7 +22,8 @@ typedef struct {
     size_t entries_before_stop;
     const char *cause;
     uint64_t request_bytes;
-    bool has_older_schema;
+    size_t depth;
+    bool has_older_schema, is_too_deep;
 } openj9_reader;
 
 typedef const XML_Char **attributes;
@@ -177,6 +180,11 @@ static void start_element(void *context, const XML_Char *name, attributes given)
         {"attribute", take_setting},
         {"af", take_older_element},
     };
+    openj9_reader *reader = context;
+    if (++reader->depth > MAX_DEPTH) {
+        reader->is_too_deep = true;
+        XML_StopParser(reader->parser, false);
+    }
     for (size_t i = 0; i < HS_LENGTH(ELEMENTS); i++)
         if (*name == *ELEMENTS[i].name && strcmp(name, ELEMENTS[i].name) == 0)
             ELEMENTS[i].take(context, given);
@@ -185,6 +193,7 @@ static void start_element(void *context, const XML_Char *name, attributes given)
 // The pause is taken from the whole stop, so the entry is added without one.
 static void end_element(void *context, const XML_Char *name) {
     openj9_reader *reader = context;
+    reader->depth--;
     if (!hs_starts_with(name, "gc-"))
         return;
     if (reader->place == AT_END) {
@@ -201,6 +210,7 @@ static void end_element(void *context, const XML_Char *name) {
 static void restart_parser(openj9_reader *reader) {
     static const char ROOT[] = "<log>";
     XML_ParserReset(reader->parser, "ISO-8859-1"); // In which any bytes are text.
+    reader->depth = 0;
     XML_SetUserData(reader->parser, reader);
     XML_SetElementHandler(reader->parser, start_element, end_element);
     XML_Parse(reader->parser, ROOT, sizeof ROOT - 1, false);
@@ -228,7 +238,7 @@ static void take_line(void *context, const char *line, size_t length) {
     const char *tag = line;
     hs_scan_blanks(&tag);
     length -= (size_t)(tag - line);
-    if (is_passed_over(tag, length))
+    if (reader->is_too_deep || is_passed_over(tag, length))
         return;
     if (tag[length - 1] != '>' ||
         XML_Parse(reader->parser, tag, (int)length, false) != XML_STATUS_OK) {
@@ -254,8 +264,11 @@ static void *start(hs_log_reading *reading) {
 static bool finish(void *context, hs_error *error) {
     openj9_reader *reader = context;
     bool is_older_schema = reader->has_older_schema && !reader->reading->log->entries.count;
+    bool is_too_deep = reader->is_too_deep;
     XML_ParserFree(reader->parser);
     free(reader);
+    if (is_too_deep)
+        return hs_fail(error, "its elements nest deeper than the limit of %d", MAX_DEPTH);
     return !is_older_schema ||
            hs_fail(error, "this is the verbose GC log of IBM Java 6 or earlier (<af> and <gc> "
                           "elements); heapsim reads that of Java 7 and later, and of OpenJ9");
