@@ -197,8 +197,9 @@ static const hs_parameter PARAMETERS[] = {
     HS_ART_PARAMETERS,
     HS_ART_STICKY_PARAMETER,
     {"compaction", HS_PARAMETER_CHOICE, "auto",
-     "compact before an OutOfMemoryError, from 5.1; auto does so at most every 100 s", 0, 0,
-     "auto|always|never"},
+     "compact before an OutOfMemoryError, from 5.1; auto does so at most every 100 s, often at "
+     "most once in each 5% of the limit allocated",
+     0, 0, "auto|always|never|often"},
     {0},
 };
 
@@ -215,6 +216,6 @@ const hs_policy hs_art_cms = {
     .create = create,
     .destroy = destroy,
     .allocate_span = allocate_span,
-    .lucky_parameters = "compaction=always:sticky=never",
+    .lucky_parameters = "compaction=often:sticky=never",
     .unlucky_parameters = "compaction=never:sticky=always",
 };

@@ -67,7 +67,7 @@ typedef struct {
     uint64_t waste_bytes;
 } hs_art_plain_space;
 
-typedef enum { HS_ART_AUTO, HS_ART_ALWAYS, HS_ART_NEVER } hs_art_choice;
+typedef enum { HS_ART_AUTO, HS_ART_ALWAYS, HS_ART_NEVER, HS_ART_OFTEN } hs_art_choice;
 
 // The figures of an OutOfMemoryError's message.
 typedef struct {
@@ -93,7 +93,7 @@ struct hs_art_heap {
 
     // On the stream's clock; NAN for never.
     double transition_seconds, launch_seconds, oom_compaction_seconds;
-    uint64_t launch_target_bytes;
+    uint64_t launch_target_bytes, next_compaction_bytes;
 
     // For the log and for explanations.
     hs_art_gc last_gc;

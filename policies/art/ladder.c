@@ -5,6 +5,9 @@
 
 static const double COMPACTION_INTERVAL_SECONDS = 100; // Between two that stave off an error.
 
+// compaction=often is the best luck with that clock short of compacting for every few objects.
+enum { OFTEN_DIVISOR = 20 };
+
 typedef struct {
     hs_art_heap *heap;
     const hs_request *request;
@@ -47,6 +50,8 @@ static bool fits_after_clearing_soft_references(attempt *try) {
 static bool may_compact(const hs_art_heap *heap, double seconds) {
     if (heap->compaction == HS_ART_NEVER || !hs_art_has(heap, HS_ART_COMPACTS_BEFORE_OOM))
         return false;
+    if (heap->compaction == HS_ART_OFTEN)
+        return hs_allocated_bytes(heap->world) >= heap->next_compaction_bytes;
     if (heap->compaction == HS_ART_ALWAYS ||
         seconds - heap->oom_compaction_seconds > COMPACTION_INTERVAL_SECONDS)
         return true;
@@ -65,6 +70,8 @@ static bool fits_after_compaction(attempt *try) {
     if (!may_compact(heap, seconds))
         return false;
     heap->oom_compaction_seconds = seconds;
+    heap->next_compaction_bytes =
+        hs_allocated_bytes(heap->world) + heap->footprint.limit_bytes / OFTEN_DIVISOR;
     hs_art_collect(heap, (hs_art_gc){HS_ART_GC_FULL, .cause = HS_ART_FOR_COMPACTION});
     return fits(try);
 }

@@ -5,17 +5,15 @@ allocation lines of the same file; memory is the peak at ten times the length, w
 """
 
 import heapq
-import os
 import random
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-HEAPSIM = str(Path(os.environ.get("BUILD", Path(__file__).parents[2] / "build")) / "heapsim")
+from timing import HEAPSIM, cost_of, run_once, show
+
 ALLOCATIONS = 3_000_000
 CHILDREN = 3
-RUNS = 5
+FLAT = 1.2
 
 
 def write_traces(folder, allocations):
@@ -50,17 +48,6 @@ def write_traces(folder, allocations):
     return paths
 
 
-def measure(*command):
-    """CPU seconds and peak KiB. GNU time forks it, so the peak is not that of this process."""
-    with tempfile.NamedTemporaryFile("r") as report:
-        child = subprocess.Popen(["/usr/bin/time", "-o", report.name, "-f", "%M", *map(str, command)],
-                                 stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            sys.exit(f"{' '.join(map(str, command))} failed")
-        return usage.ru_utime + usage.ru_stime, int(report.read())
-
-
 def convert(path):
     return HEAPSIM, "convert", path, "-o", "-", "--to", "hst"
 
@@ -70,29 +57,23 @@ def generate(count):
             "-o", "-", "--to", "hst")
 
 
-def speed_against_awk(path, letter):
-    pairs = [(measure("awk", f'$1 == "{letter}" {{ n++ }} END {{ print n }}', path)[0],
-              measure(*convert(path))[0]) for _ in range(RUNS)]
-    return min(awk for awk, _ in pairs) / min(own for _, own in pairs)
-
-
-def show(name, figure, target):
-    print(f"{name:<58}{figure:>10}  {target}")
+def memory_growth(short_command, long_command):
+    return run_once(*long_command).peak_bytes / run_once(*short_command).peak_bytes
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
         short, long = (write_traces(Path(folder), n) for n in (ALLOCATIONS // 10, ALLOCATIONS))
-        for name, letter, target in (("et1", "N", "1x or more"), ("garcosim", "a", "0.25x or more"),
-                                     ("et3", "N", "none")):
-            show(f"{name} import, speed against awk",
-                 f"{speed_against_awk(long[name], letter):.2f}x", target)
+        for name, letter, target in (("et1", "N", 1), ("garcosim", "a", 0.25)):
+            awk = cost_of("awk", f'$1 == "{letter}" {{ n++ }} END {{ print n }}', long[name])
+            own = cost_of(*convert(long[name]))
+            show(f"{name} import, speed against awk", awk.cpu_seconds / own.cpu_seconds,
+                 at_least=target, detail=f"{ALLOCATIONS / own.cpu_seconds / 1e6:.1f} M allocations/s")
         for name in long:
-            growth = measure(*convert(long[name]))[1] / measure(*convert(short[name]))[1]
-            show(f"{name} import, memory at ten times the length", f"{growth:.2f}x", "flat")
-    (_, small_kib), (seconds, large_kib) = measure(*generate(10**7)), measure(*generate(10**8))
-    show("generate, million allocations a CPU second", f"{100 / seconds:.1f}", "none")
-    show("generate, memory at ten times the length", f"{large_kib / small_kib:.2f}x", "flat")
+            show(f"{name} import, memory at ten times the length",
+                 memory_growth(convert(short[name]), convert(long[name])), at_most=FLAT)
+    show("generate, memory at ten times the length",
+         memory_growth(generate(10**7), generate(10**8)), at_most=FLAT)
 
 
 if __name__ == "__main__":

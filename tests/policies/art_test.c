@@ -288,6 +288,10 @@ static void compaction_saves_a_fragmented_heap_from_5_1_at_most_every_100_second
     assert_int_equal(replay(text_of(twice, 101), "art-cms", 16 * M).collection_count, 5 + 5);
     assert_int_equal(
         replay(text_of(twice, 1), "art-cms:compaction=always", 16 * M).collection_count, 5 + 5);
+    // Refused bytes count as allocated, and 5% of this heap is more than one such request.
+    const char *thrice = "keep count=1 size=15.5m then keep count=3 size=600k type=A";
+    assert_int_equal(replay(thrice, "art-cms:compaction=often" QUIET, 16 * M).collection_count,
+                     5 + 4 + 5);
     assert_contains(replay(TOO_LARGE TOO_LARGE, "art-cms", 16 * M).assumptions, "no clock");
 }
 
