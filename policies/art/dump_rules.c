@@ -15,6 +15,7 @@ enum {
     LARGE_OBJECT_BYTES = 3 * PAGE_BYTES, // kDefaultLargeObjectThreshold
     REGION_BYTES = 256 * 1024,
     LARGEST_MAIN_GAP_BYTES = 512 * 1024 * 1024,
+    LEAST_IMAGE_GAP_BYTES = 256 * 1024 * 1024,
     FIRST_API_WITH_APP_IMAGES = 24,
     MOST_CLASS_TABLE_BYTES = 16 * 1024,
 };
@@ -119,6 +120,34 @@ static bool is_app_image(const hs_graph *graph, cluster own) {
     return has_cache && graph->nodes.items[own.first].address % PAGE_BYTES;
 }
 
+static bool holds_class(const hs_graph *graph, cluster own, uint32_t type) {
+    for (size_t i = own.first; i < own.end; i++)
+        if (graph->nodes.items[i].is_class && graph->nodes.items[i].length == type)
+            return true;
+    return false;
+}
+
+// hprof-conv drops the names of the heaps. The boot image still shows by java.lang.Object's class,
+// and lies far from the main space, but it cannot be told from the zygote that follows it.
+static void find_unnamed_image(hs_graph *graph) {
+    uint32_t object = hs_graph_find_type(graph, "java.lang.Object");
+    cluster image = {0};
+    size_t count = 0;
+    for (cluster own = {0}; (own = next_cluster(graph, own.end, LEAST_IMAGE_GAP_BYTES)).objects;
+         count++)
+        if (holds_class(graph, own, object))
+            image = own;
+    if (count < 2 || !image.objects)
+        return;
+    for (size_t i = image.first; i < image.end; i++)
+        if (graph->nodes.items[i].space == MAIN)
+            graph->nodes.items[i].space = IMAGE;
+    hs_notes_add(
+        &graph->warnings,
+        "this dump does not name its heaps, so the zygote's and the non-moving objects are counted "
+        "with the image, outside the limit; use the dump as it was before hprof-conv");
+}
+
 static void find_app_images(hs_graph *graph) {
     for (cluster own = {0}; (own = next_cluster(graph, own.end, PAGE_BYTES)).objects;)
         if (is_app_image(graph, own))
@@ -216,7 +245,10 @@ static void split(hs_graph *graph, uint64_t region_bytes) {
     (void)region_bytes;
     for (size_t i = 0; i < HS_LENGTH(SPACES); i++)
         hs_graph_add_space(graph, SPACES[i]);
+    bool names_heaps = graph->nodes.items[0].space != HS_AREA_UNNAMED;
     sort_by_area(graph);
+    if (!names_heaps)
+        find_unnamed_image(graph);
     if (graph->origin.version >= FIRST_API_WITH_APP_IMAGES)
         find_app_images(graph);
     find_main_space(graph);

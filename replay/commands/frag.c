@@ -7,7 +7,7 @@
 enum { DEFAULT_TOP_COUNT = 10 };
 
 static const option_spec OPTIONS[] = {
-    {"request", "SIZE", "would an array of this size fit, and if not, why", 0},
+    {"request", "SIZE", "would an array of this size, with its header, fit? If not, why", 0},
     {"heap", "SIZE", "the heap's limit: -Xmx, or Android's growth limit", 0},
     {"top", "N", "how many classes to list; 10 by default", 0},
     {"format", "NAME", "the dump's format, if it is not to be found by content", 0},

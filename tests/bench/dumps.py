@@ -1,21 +1,22 @@
 """Speed and memory of `info` and `frag` on a dump of about 500 MB and 7 million objects.
 
 The yardstick is the heap library of Debian's visualvm, which opens the same dump and sums it by
-class. Speed is CPU time, the least of a few runs, with the file in the page cache. Give a folder to
+class. Speed is CPU time, the median of a few runs, with the file in the page cache. Give a folder to
 keep the dump in it between runs.
 """
 
 import json
-import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-HEAPSIM = str(Path(os.environ.get("BUILD", Path(__file__).parents[2] / "build")) / "heapsim")
+from timing import HEAPSIM, cost_of, run_once, show
+
 VISUALVM = "/usr/share/visualvm/visualvm/modules/org-graalvm-visualvm-lib-jfluid-heap.jar"
-RUNS = 3
+RUNS = 5
 
 # Hash maps scatter their references, as those of real programs do.
 WRITER = """
@@ -59,29 +60,18 @@ public class Reader {
 """
 
 
-def measure(*command):
-    """CPU seconds, peak bytes and output. GNU time forks it, so the peak is its own."""
-    with tempfile.NamedTemporaryFile("r") as report:
-        done = subprocess.run(["/usr/bin/time", "-o", report.name, "-f", "%U %S %M", *map(str, command)],
-                              capture_output=True, text=True)
-        if done.returncode:
-            sys.exit(f"{' '.join(map(str, command))} failed: {done.stderr}")
-        user, system, peak_kib = report.read().split()
-        return float(user) + float(system), 1024 * int(peak_kib), done.stdout
-
-
 def compile_java(folder, name, source):
     (folder / f"{name}.java").write_text(source)
     subprocess.run(["javac", "-cp", VISUALVM, folder / f"{name}.java"], check=True)
 
 
-def measure_visualvm(folder, dump):
+def output_of(*command):
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def visualvm_seconds(dump, command):
     shutil.rmtree(f"{dump}.hwcache", ignore_errors=True)
-    return measure("java", "-Xmx2g", "-cp", f"{folder}:{VISUALVM}", "Reader", dump)
-
-
-def show(name, figure, target):
-    print(f"{name:<58}{figure:>10}  {target}")
+    return run_once(*command).cpu_seconds
 
 
 def compare(folder):
@@ -89,27 +79,26 @@ def compare(folder):
     compile_java(folder, "Writer", WRITER)
     compile_java(folder, "Reader", READER)
     if not dump.exists():
-        measure("java", "-Xmx1500m", "-XX:+UseParallelGC", "-cp", folder, "Writer", dump)
-    rounds = [(measure_visualvm(folder, dump), measure(HEAPSIM, "info", dump, "--json"),
-               measure(HEAPSIM, "frag", dump, "--json")) for _ in range(RUNS)]
-    visualvm, info, frag = (min(runs) for runs in zip(*rounds))
-
-    records = json.loads(info[2])["records"]
+        run_once("java", "-Xmx1500m", "-XX:+UseParallelGC", "-cp", folder, "Writer", dump)
+    reader = "java", "-Xmx2g", "-cp", f"{folder}:{VISUALVM}", "Reader", dump
+    records = json.loads(output_of(HEAPSIM, "info", dump, "--json"))["records"]
     objects = sum(records.values())
-    if objects - records["classes"] != int(visualvm[2].split()[0]):
-        sys.exit(f"the two readers count different objects: {records} and {visualvm[2]}")
-    show("dump, size", f"{dump.stat().st_size / 1e6:.0f} MB", "about 500 MB")
-    show("dump, objects", f"{objects / 1e6:.1f} M", "about 7 M")
-    for name, run in (("VisualVM", visualvm), ("info", info), ("frag", frag)):
-        show(f"{name}, CPU time", f"{run[0]:.2f} s", "none")
-    show("info, speed against VisualVM", f"{visualvm[0] / info[0]:.1f}x", "6x or more")
-    show("frag, speed against VisualVM", f"{visualvm[0] / frag[0]:.1f}x", "2x or more")
-    show("frag, peak memory for each object", f"{frag[1] / objects:.0f} B", "64 B or less")
+    if objects - records["classes"] != int(output_of(*reader).split()[0]):
+        sys.exit("the two readers count different objects")
+
+    visualvm = statistics.median(visualvm_seconds(dump, reader) for _ in range(RUNS))
+    info, frag = (cost_of(HEAPSIM, name, dump, "--json", runs=RUNS) for name in ("info", "frag"))
+    for name, cost, target in (("info", info, 6), ("frag", frag, 2)):
+        show(f"{name}, speed against VisualVM", visualvm / cost.cpu_seconds, at_least=target,
+             detail=f"{cost.cpu_seconds:.2f} s and {visualvm:.2f} s")
+    show("frag, peak memory for each object", frag.peak_bytes / objects, at_most=64, unit="bytes",
+         detail=f"{objects / 1e6:.1f} M objects in {dump.stat().st_size / 1e6:.0f} MB")
 
 
 def main():
     if not Path(VISUALVM).exists():
-        sys.exit("this benchmark needs Debian's visualvm package")
+        print("skipped: this benchmark needs Debian's visualvm package")
+        return
     with tempfile.TemporaryDirectory() as folder:
         compare(Path(sys.argv[1] if len(sys.argv) > 1 else folder))
 

@@ -35,8 +35,8 @@ static void add_class(hprof *dump, unsigned api, hprof_class class) {
 }
 
 // Everything but the main space, which the writer is left in.
-static hprof start(unsigned api, bool is_app) {
-    hprof dump = hprof_start("1.0.3", 4, 0);
+static hprof start_as(const char *version, unsigned api, bool is_app) {
+    hprof dump = hprof_start(version, 4, 0);
     hprof_area(&dump, 'I');
     hprof_class object = {OBJECT, 0, "java.lang.Object", 8,
                           .fields = {"Lshadow$_klass_", "Ishadow$_monitor_"}};
@@ -64,6 +64,10 @@ static hprof start(unsigned api, bool is_app) {
     hprof_array(&dump, LARGE, 'B', 20000 - 12); // The pixels of the bitmap that each test adds.
     hprof_array(&dump, LARGE + 0x4000000, 'I', 5000 - 3);
     return dump;
+}
+
+static hprof start(unsigned api, bool is_app) {
+    return start_as("1.0.3", api, is_app);
 }
 
 static void add_bitmap(hprof *dump, uint64_t address) {
@@ -213,6 +217,19 @@ static void an_object_across_a_region_edge_shows_mark_compact(void **state) {
     assert_int_equal(integer_at(entry_named(frag, "spaces", "app"), "garbage_bytes"), REGION);
 }
 
+static void the_main_space_is_found_again_after_hprof_conv(void **state) {
+    (void)state;
+    hprof dump = start_as("1.0.2", 28, true);
+    add_bitmap(&dump, MAIN);
+    add_string(&dump, MAIN + 16 + 400, 'B');
+    json_t *frag = run_json("heapsim frag %s --json", hprof_save(&dump, "converted.hprof"));
+    assert_string_equal(string_at(frag, "runtime"), "art");
+    assert_contains(string_at(frag, "warnings.0"), "hprof-conv");
+    assert_int_equal(integer_at(entry_named(frag, "spaces", "app"), "objects"), 2);
+    assert_int_equal(integer_at(entry_named(frag, "spaces", "large-objects"), "objects"), 2);
+    assert_int_equal(integer_at(frag, "total.hole_bytes"), 400);
+}
+
 static void the_own_model_takes_every_address(void **state) {
     (void)state;
     const char *runs[][2] = {
@@ -237,6 +254,7 @@ int main(void) {
         cmocka_unit_test(android_8_has_regions_and_an_app_image),
         cmocka_unit_test(regions_are_charged_whole),
         cmocka_unit_test(an_object_across_a_region_edge_shows_mark_compact),
+        cmocka_unit_test(the_main_space_is_found_again_after_hprof_conv),
         cmocka_unit_test(the_own_model_takes_every_address),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -50,12 +50,10 @@ static void write_zygote(hprof *dump, uint32_t base_bytes) {
 static const char *dalvik_file(variant kind) {
     hprof dump = hprof_start(kind.is_converted ? "1.0.2" : "1.0.3", 4, 0);
     uint32_t overhead_bytes = kind.array_base_bytes + 4;
-    if (!kind.is_converted)
-        hprof_area(&dump, 'Z');
+    hprof_area(&dump, 'Z');
     write_zygote(&dump, kind.array_base_bytes);
     hprof_end_segment(&dump);
-    if (!kind.is_converted)
-        hprof_area(&dump, 'A');
+    hprof_area(&dump, 'A');
     hprof_rooted_array(&dump, APP + FIRST, 'B', 4096 + 8 - 40 - FIRST - overhead_bytes);
     for (uint32_t i = 0; i < CHAIN; i++)
         hprof_instance(&dump, FIRST_ENTRY + 16 * i, ENTRY,

@@ -156,6 +156,8 @@ void hprof_rooted_array(hprof *dump, uint64_t id, char type, uint32_t length) {
 }
 
 void hprof_area(hprof *dump, char area) {
+    if (strcmp(dump->file.items, "JAVA PROFILE 1.0.3") != 0)
+        return;
     put(dump, 0xfe, 1);
     put(dump, (uint64_t)area, 4);
     put_id(dump, hprof_string(dump, area == 'A' ? "app" : area == 'Z' ? "zygote" : "image"));

@@ -42,7 +42,7 @@ void hprof_object_array(hprof *dump, uint64_t id, uint64_t class_id, uint32_t le
                         uint64_t target);
 void hprof_root(hprof *dump, uint64_t id);
 void hprof_rooted_array(hprof *dump, uint64_t id, char type, uint32_t length);
-// Android's heap: 'A', 'Z' or 'I'.
+// Android's heap: 'A', 'Z' or 'I'. As after hprof-conv, only version 1.0.3 names it.
 void hprof_area(hprof *dump, char area);
 
 void hprof_end_segment(hprof *dump);
