@@ -162,7 +162,7 @@ static bool is_futile(const hs_log_entry *entry) {
 // Two full collections in a row that achieve nothing, and then the program ends or lets go.
 static const hs_log_entry *silent_failure(const hs_gclog *log, bool is_excerpt) {
     const hs_log_entry *entries = log->entries.items;
-    for (size_t i = hs_gclog_last_run(log) + 1; i < log->entries.count; i++) {
+    for (size_t i = log->last_run + 1; i < log->entries.count; i++) {
         if (!is_futile(&entries[i]) || entries[i - 1].collection.kind != HS_COLLECTION_FULL)
             continue;
         size_t end = hs_min(i + LADDER_STEPS, log->entries.count), next = i + 1;

@@ -22,7 +22,7 @@ static double failure_seconds(const log_analysis *analysis) {
         return hs_entry_end_seconds(analysis->last_gasp);
     if (!log->entries.count)
         return NAN;
-    size_t first = hs_gclog_last_run(log);
+    size_t first = log->last_run;
     double start = fmax(log->entries.items[first].collection.seconds, 0);
     double middle = (start + hs_array_last(&log->entries)->collection.seconds) / 2;
     for (size_t i = 0; i < log->failures.count; i++) {

@@ -14,7 +14,7 @@
 
 enum { MOST_FAILURES = 100, MOST_PROCESSES = 16, MOST_LINES = 10, LONGEST_LINE = 2000 };
 
-#define MAX_TEXT_BYTES HS_GIB
+#define MAX_TEXT_BYTES (512 * HS_MIB)
 
 // Every line that reports anything has one of these.
 static const char KEYWORDS[] =
@@ -313,8 +313,11 @@ explanation explain_file(const char *path, uint64_t limit_bytes) {
         exit_failure(&error);
     if (hs_input_failure(input))
         hs_notes_add(&found.warnings, "%s", hs_input_failure(input)->message);
-    explain_text(&found, text, limit_bytes);
+    char *clean = memcpy(hs_alloc(text.length + 1, 1), text.bytes, text.length);
     hs_input_close(input);
+    explain_text(&found, (hs_bytes){(uint8_t *)clean, hs_log_clean_text(clean, text.length)},
+                 limit_bytes);
+    free(clean);
     return found;
 }
 

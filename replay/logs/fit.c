@@ -45,7 +45,7 @@ static void count_replayed(void *context, const hs_world *world, const hs_collec
 static outcome logged_outcome(const log_analysis *analysis) {
     const hs_gclog *log = analysis->log;
     outcome total = {.has_failed = log->failures.count || analysis->last_gasp};
-    for (size_t i = hs_gclog_last_run(log); i < log->entries.count; i++)
+    for (size_t i = log->last_run; i < log->entries.count; i++)
         count_collection(&total, &log->entries.items[i].collection, log->entries.items[i].count);
     return total;
 }

@@ -268,7 +268,7 @@ static void state_assumptions(const hs_gclog *log, const hs_live_set *live, uint
 // What a collection left must have been allocated, whatever the log says that it found.
 static uint64_t allocated_bytes_of(const hs_gclog *log) {
     uint64_t bytes = final_bytes(log), left_bytes = 0;
-    for (size_t i = hs_gclog_last_run(log); i < log->entries.count; i++) {
+    for (size_t i = log->last_run; i < log->entries.count; i++) {
         const hs_log_entry *entry = &log->entries.items[i];
         uint64_t earlier_bytes = left_bytes;
         left_bytes = hs_entry_has_level(entry) ? entry->collection.heap.after_bytes : left_bytes;
@@ -285,7 +285,7 @@ bool hs_gclog_is_replayable(const hs_gclog *log, hs_error *error) {
     if (allocated_bytes_of(log) == MAX_ALLOCATED_BYTES)
         return hs_fail(error, "it shows %s of allocation or more, which is the limit; give a part",
                        hs_size_label(MAX_ALLOCATED_BYTES).text);
-    for (size_t i = hs_gclog_last_run(log); i < log->entries.count; i++)
+    for (size_t i = log->last_run; i < log->entries.count; i++)
         if (hs_entry_has_level(&log->entries.items[i]))
             return true;
     return hs_fail(error, "no collection in it gives the size of the heap, so there is nothing to "

@@ -124,15 +124,17 @@ static void find_full_old(const hs_gclog *log, const hs_log_summary *summary,
 }
 
 static void find_marks(const hs_gclog *log, hs_findings *findings) {
-    for (size_t m = 0; m < HS_LENGTH(MARKS); m++) {
-        occurrences seen = {0};
-        for (size_t i = 0; i < log->entries.count; i++)
-            if (log->entries.items[i].marks & MARKS[m].mark)
-                note(&seen, log->entries.items[i].line);
-        if (seen.count)
-            hs_text_printf(add_occurrences(findings, MARKS[m].name, MARKS[m].title, seen), " %s",
-                           MARKS[m].meaning);
+    occurrences seen[HS_LENGTH(MARKS)] = {0};
+    for (size_t i = 0; i < log->entries.count; i++) {
+        const hs_log_entry *entry = &log->entries.items[i];
+        for (size_t m = 0; entry->marks && m < HS_LENGTH(MARKS); m++)
+            if (entry->marks & MARKS[m].mark)
+                note(&seen[m], entry->line);
     }
+    for (size_t m = 0; m < HS_LENGTH(MARKS); m++)
+        if (seen[m].count)
+            hs_text_printf(add_occurrences(findings, MARKS[m].name, MARKS[m].title, seen[m]), " %s",
+                           MARKS[m].meaning);
 }
 
 static void find_fragmentation(const hs_log_holes *holes, hs_findings *findings) {

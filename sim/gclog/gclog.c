@@ -140,8 +140,10 @@ void hs_gclog_settle_from(hs_gclog *log, size_t first) {
         hs_log_entry *entry = &log->entries.items[i];
         hs_collection *collection = &entry->collection;
         uint64_t fresh_bytes = entry->unseen_bytes;
-        if (entry->marks & HS_MARK_RESTART)
+        if (entry->marks & HS_MARK_RESTART) {
             left = (remains){0};
+            log->last_run = i;
+        }
         if (hs_entry_has_level(entry)) {
             fresh_bytes += grown_bytes(collection, &left);
             left = remains_of(collection);
@@ -161,13 +163,6 @@ bool hs_gclog_has_clock(const hs_gclog *log) {
         if (!isnan(log->entries.items[i].collection.seconds))
             return true;
     return false;
-}
-
-size_t hs_gclog_last_run(const hs_gclog *log) {
-    for (size_t i = log->entries.count; i-- > 0;)
-        if (log->entries.items[i].marks & HS_MARK_RESTART)
-            return i;
-    return 0;
 }
 
 uint64_t hs_gclog_fresh_bytes(const hs_gclog *log, size_t index) {

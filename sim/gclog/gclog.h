@@ -79,6 +79,7 @@ typedef struct {
     const char *format;
     hs_log_setup setup;
     HS_ARRAY(hs_log_entry) entries; // In the order in which they ended.
+    size_t last_run;                // The index of its first entry. Set by hs_gclog_settle.
     HS_ARRAY(hs_log_pause) pauses;
     HS_ARRAY(hs_log_failure) failures; // OutOfMemoryErrors that the log names.
     hs_log_backlog backlog[HS_COLLECTION_KIND_COUNT];
@@ -123,8 +124,6 @@ void hs_gclog_settle(hs_gclog *log);
 void hs_gclog_settle_from(hs_gclog *log, size_t first);
 
 bool hs_gclog_has_clock(const hs_gclog *log);
-// The index of the first entry of the last run.
-size_t hs_gclog_last_run(const hs_gclog *log);
 // Allocated since the entry before.
 uint64_t hs_gclog_fresh_bytes(const hs_gclog *log, size_t index);
 

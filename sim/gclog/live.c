@@ -108,7 +108,8 @@ static void find_points(const hs_gclog *log, hs_live_set *live) {
     uint64_t fresh_bytes = 0;
     double paused_seconds = 0;
     bool has_clock = hs_gclog_has_clock(log);
-    for (size_t i = hs_gclog_last_run(log); i < log->entries.count; i++) {
+    hs_array_reserve(&live->points, log->entries.count - log->last_run);
+    for (size_t i = log->last_run; i < log->entries.count; i++) {
         const hs_log_entry *entry = &log->entries.items[i];
         const hs_collection *collection = &entry->collection;
         fresh_bytes += hs_gclog_fresh_bytes(log, i);

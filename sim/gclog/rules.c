@@ -27,7 +27,7 @@ static uint64_t larger_capacity(uint64_t bytes, const hs_occupancy *space) {
 
 hs_log_capacities hs_gclog_capacities(const hs_gclog *log) {
     hs_log_capacities largest = {0};
-    for (size_t i = hs_gclog_last_run(log); i < log->entries.count; i++) {
+    for (size_t i = log->last_run; i < log->entries.count; i++) {
         const hs_collection *collection = &log->entries.items[i].collection;
         largest.heap_bytes = larger_capacity(largest.heap_bytes, &collection->heap);
         largest.young_bytes = larger_capacity(largest.young_bytes, &collection->young);

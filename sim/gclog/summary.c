@@ -16,9 +16,28 @@ typedef struct {
     hs_collection_kind kind;
 } ranked_pause;
 
-static int compare_pauses(const void *a, const void *b) {
-    float left = ((const ranked_pause *)a)->seconds, right = ((const ranked_pause *)b)->seconds;
-    return (left > right) - (left < right);
+// Floats that are not negative are in the order of their bits.
+static uint8_t byte_of(const ranked_pause *pause, size_t index) {
+    uint32_t bits;
+    memcpy(&bits, &pause->seconds, sizeof bits);
+    return (uint8_t)(bits >> 8 * index);
+}
+
+// By radix: on a log of one line a pause, qsort takes a tenth of the whole time.
+static void sort_pauses(ranked_pause *pauses, size_t count) {
+    ranked_pause *spare = hs_alloc(count, sizeof *spare);
+    for (size_t index = 0; index < sizeof pauses->seconds; index++) {
+        const ranked_pause *from = index % 2 ? spare : pauses;
+        ranked_pause *to = index % 2 ? pauses : spare;
+        size_t starts[UINT8_MAX + 2] = {0};
+        for (size_t i = 0; i < count; i++)
+            starts[byte_of(&from[i], index) + 1]++;
+        for (size_t value = 0; value < UINT8_MAX; value++)
+            starts[value + 1] += starts[value];
+        for (size_t i = 0; i < count; i++)
+            to[starts[byte_of(&from[i], index)]++] = from[i];
+    }
+    free(spare);
 }
 
 static bool is_of_kind(hs_collection_kind kind, hs_collection_kind wanted) {
@@ -59,7 +78,7 @@ static void add_pauses(const hs_gclog *log, hs_log_summary *summary) {
         summary->start_seconds = fmin(summary->start_seconds, pause->seconds);
         summary->end_seconds = fmax(summary->end_seconds, pause->seconds + pause->pause_seconds);
     }
-    qsort(ranked, log->pauses.count, sizeof *ranked, compare_pauses);
+    sort_pauses(ranked, log->pauses.count);
     summary->pauses = total_pauses(log, ranked, HS_COLLECTION_KIND_COUNT);
     for (hs_collection_kind kind = 0; kind < HS_COLLECTION_KIND_COUNT; kind++)
         summary->pauses_by_kind[kind] = total_pauses(log, ranked, kind);

@@ -193,7 +193,7 @@ static void rotated_files_are_put_in_order_and_a_restart_is_noticed(void **state
         assert_int_equal(entry_at(log, i)->collection.heap.after_bytes, (i + 1) * HS_MIB);
 
     log = log_of(text_of("%s%s", text_of(line, 100, 7, 5), text_of(line, 3, 0, 1)));
-    assert_int_equal(hs_gclog_last_run(log), 1);
+    assert_int_equal(log->last_run, 1);
     assert_near(entry_at(log, 1)->collection.seconds, 103, 0.01);
     assert_int_equal(hs_gclog_fresh_bytes(log, 1), 9 * HS_MIB);
 }
@@ -218,6 +218,22 @@ static void logcat_lines_read_alike_under_any_prefix(void **state) {
         assert_near(entry_at(log, 0)->collection.pause_seconds, 0.011, 1e-9);
         assert_int_equal(log->pauses.count, 2);
     }
+}
+
+static void what_terminals_and_web_pages_add_is_undone(void **state) {
+    (void)state;
+    const hs_gclog *log =
+        log_of("\x1b[38;5;75mD/dalvikvm(7): GC_EXPLICIT freed\xc2\xa0"
+               "1K, 9% free 9K/10K, "
+               "paused 1ms\x1b[0m\r\r\n"
+               "title\rD/dalvikvm(7): GC_EXPLICIT freed 1K, 9% free 8K/10K, paused 1ms\r");
+    assert_kib(entry_at(log, 0)->collection.heap, 10, 9, 10);
+    assert_int_equal(entry_at(log, 1)->line, 3);
+
+    log = log_of("OC;OU;YGC;YGCT;FGC\n2E3;500;1;0,001;0\n2.000;600;2;0,002;0\nn/a;1;2;3;4\n"
+                 "2000;700;3;0,003;0\n");
+    assert_kib(entry_at(log, 0)->collection.old, 500, 700, 2000);
+    assert_int_equal(log->unparsed_lines, 2);
 }
 
 static const char MIXED_LOGCAT[] =
@@ -317,6 +333,7 @@ int main(void) {
         cmocka_unit_test(lines_that_are_not_understood_are_counted_and_shown),
         cmocka_unit_test(rotated_files_are_put_in_order_and_a_restart_is_noticed),
         cmocka_unit_test(logcat_lines_read_alike_under_any_prefix),
+        cmocka_unit_test(what_terminals_and_web_pages_add_is_undone),
         cmocka_unit_test(a_logcat_is_split_by_process),
         cmocka_unit_test(jstat_reads_alike_after_a_spreadsheet),
         cmocka_unit_test(openj9_xml_is_read_though_cut_off),

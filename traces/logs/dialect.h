@@ -15,6 +15,7 @@ typedef struct {
     hs_gclog *log;
     const hs_log_request *request;
     const hs_input *input;
+    uint64_t line; // In that input, from 1.
     hs_log_clock clock;
     uint32_t next_marks; // For the next entry.
     size_t told_count;   // Entries that the watcher knows of.

@@ -167,9 +167,9 @@ bool hs_hotspot_take_error(hs_hotspot_reader *reader, const char *text) {
     hs_log_reading *reading = reader->reading;
     const hs_gclog *log = reading->log;
     double seconds = log->entries.count ? hs_entry_end_seconds(hs_array_last(&log->entries)) : NAN;
-    hs_log_add_failure(reading->log, (hs_log_failure){.seconds = seconds,
-                                                      .line = hs_input_line_number(reading->input),
-                                                      .request_bytes = HS_UNKNOWN});
+    hs_log_add_failure(
+        reading->log,
+        (hs_log_failure){.seconds = seconds, .line = reading->line, .request_bytes = HS_UNKNOWN});
     return true;
 }
 

@@ -1,5 +1,6 @@
 // The tables of `jstat -gc`, `-gcutil` and `-gccause`, also after a trip through a spreadsheet.
 // A row is a sample of counters. The collections between two rows become one entry of each kind.
+#include <ctype.h>
 #include <math.h>
 #include <strings.h>
 
@@ -70,8 +71,6 @@ static bool has_column(const jstat_reader *reader, column wanted) {
 }
 
 static void take_header(jstat_reader *reader, const char *line) {
-    if (!strcasestr(line, "YGCT"))
-        return;
     const char *separator = strpbrk(line, ";,|");
     cell cells[MAX_CELLS];
     reader->separator = (char)(separator ? *separator : ' ');
@@ -88,24 +87,34 @@ static void take_header(jstat_reader *reader, const char *line) {
     reader->reading->log->is_relative = !has_column(reader, OC);
 }
 
-static bool parse_cell(cell text, double *value) {
-    char number[32] = {0};
+// Only times have three decimals. Elsewhere, three digits after a mark are thousands.
+static bool parse_cell(cell text, bool is_time, double *value) {
+    char number[32] = {0}, *end;
     if (text.length == 1 && *text.start == '-')
         return true;
-    // A copy, because the separator after the cell may be a comma.
-    const char *at = memcpy(number, text.start, hs_min(text.length, sizeof number - 1));
-    return hs_scan_real(&at, value) && !*at && *value < 0x1p40;
+    memcpy(number, text.start, hs_min(text.length, sizeof number - 1));
+    char *mark = strpbrk(number, ".,");
+    if (mark)
+        *mark = '.';
+    *value = strtod(number, &end);
+    return hs_is_digit(*number) && !*end && *value < 0x1p40 &&
+           (is_time || !mark || end - mark != 4);
 }
 
 static bool parse_row(const jstat_reader *reader, const char *line, sample *row) {
     cell cells[MAX_CELLS];
     size_t count = split(line, reader->separator, cells);
-    if (reader->cell_count && count != reader->cell_count)
+    // Only between blanks can a cell go missing without a trace.
+    if (reader->cell_count &&
+        (count > reader->cell_count || (count < reader->cell_count && reader->separator == ' ')))
         return false;
-    for (column c = 0; c < COLUMN_COUNT; c++)
-        if (has_column(reader, c) && (reader->positions[c] >= count ||
-                                      !parse_cell(cells[reader->positions[c]], &row->values[c])))
+    for (column c = 0; c < COLUMN_COUNT; c++) {
+        bool is_time = c == TIMESTAMP || c == YGCT || c == FGCT || c == CGCT;
+        if (has_column(reader, c) &&
+            (reader->positions[c] >= count ||
+             !parse_cell(cells[reader->positions[c]], is_time, &row->values[c])))
             return false;
+    }
     return true;
 }
 
@@ -206,16 +215,26 @@ static void take_sample(jstat_reader *reader, sample *row) {
     reader->last = *row;
 }
 
+// However damaged, it has more digits than a title.
+static bool looks_like_row(const char *line) {
+    enum { LEAST_DIGITS = 20 };
+    size_t digits = 0, letters = 0;
+    for (; *line; line++) {
+        digits += hs_is_digit(*line);
+        letters += isalpha((unsigned char)*line) != 0;
+    }
+    return digits >= LEAST_DIGITS || digits > letters;
+}
+
 static void take_line(void *context, const char *line, size_t length) {
     (void)length;
     jstat_reader *reader = context;
-    const char *first = line + strspn(line, " \t,;|\"-");
     sample row = {0};
-    if (!hs_is_digit(*first))
+    if (strcasestr(line, "YGCT"))
         take_header(reader, line);
     else if (reader->separator && parse_row(reader, line, &row))
         take_sample(reader, &row);
-    else if (reader->separator)
+    else if (looks_like_row(line))
         hs_log_not_understood(reader->reading, line);
 }
 
@@ -235,7 +254,9 @@ static bool finish(void *context, hs_error *error) {
         !(has_column(&reader, OU) || has_column(&reader, OLD_PERCENT)))
         return hs_fail(error, "the header of `jstat -gc` or `jstat -gcutil` is missing");
     if (!reader.sample_count && log->unparsed_lines)
-        return hs_fail(error, "no row has a plain number under each name of the header, as in %s",
+        return hs_fail(error,
+                       "no row has a number without thousands separators under each name of the "
+                       "header, as in %s",
                        log->unparsed_examples.items[0]);
     return true;
 }

@@ -8,6 +8,7 @@
 #include "sim/base/memory.h"
 #include "sim/base/pattern.h"
 #include "sim/gclog/cohorts.h"
+#include "traces/logs/scan.h"
 
 enum { UNPARSED_EXAMPLES = 3, EXAMPLE_BYTES = 160 };
 
@@ -39,6 +40,11 @@ bool hs_log_head_matches(hs_bytes head, const char *pattern_source) {
         return false;
     hs_pattern *pattern = hs_pattern_compile(pattern_source);
     bool matches = hs_pattern_find(pattern, (const char *)head.bytes, head.length);
+    if (!matches && head.length <= HS_INPUT_HEAD_BYTES) {
+        char *copy = memcpy(hs_alloc(head.length, 1), head.bytes, head.length);
+        matches = hs_pattern_find(pattern, copy, hs_log_clean_text(copy, head.length));
+        free(copy);
+    }
     hs_pattern_free(pattern);
     return matches;
 }
@@ -81,7 +87,7 @@ double hs_log_time_of_day(hs_log_reading *reading, double seconds) {
 }
 
 void hs_log_add(hs_log_reading *reading, hs_log_entry *entry) {
-    entry->line = hs_input_line_number(reading->input);
+    entry->line = reading->line;
     entry->marks |= reading->next_marks;
     reading->next_marks = 0;
     hs_gclog_add_paused(reading->log, entry);
@@ -98,8 +104,8 @@ void hs_log_add_failure(hs_gclog *log, hs_log_failure failure) {
 void hs_log_not_understood(hs_log_reading *reading, const char *line) {
     if (reading->log->unparsed_lines++ < UNPARSED_EXAMPLES)
         hs_notes_add(&reading->log->unparsed_examples, "%s: line %llu: %.*s",
-                     hs_input_name(reading->input),
-                     (unsigned long long)hs_input_line_number(reading->input), EXAMPLE_BYTES, line);
+                     hs_input_name(reading->input), (unsigned long long)reading->line,
+                     EXAMPLE_BYTES, line);
 }
 
 // The sizes of a collection may follow on a line of their own.
@@ -115,19 +121,53 @@ static void tell_watcher(hs_log_reading *reading) {
     }
 }
 
+size_t hs_log_clean_text(char *text, size_t length) {
+    size_t kept = 0;
+    for (size_t i = 0; i < length; i++) {
+        char next = (char)(i + 1 < length ? text[i + 1] : '\0');
+        if (text[i] == '\x1b' && next == '[') {
+            for (i += 2; i < length && (text[i] == ';' || hs_is_digit(text[i]));)
+                i++;
+        } else if (text[i] == '\xc2' && next == '\xa0') {
+            text[kept++] = ' ';
+            i++;
+        } else if (text[i] != '\r') {
+            text[kept++] = text[i];
+        } else if (next != '\r' && next != '\n' && next) {
+            text[kept++] = '\n';
+        }
+    }
+    return kept;
+}
+
+static void take_line(const hs_log_dialect *dialect, void *reader, hs_log_reading *reading,
+                      char *line, size_t length) {
+    while (length && (unsigned char)line[length - 1] <= ' ')
+        length--;
+    line[length] = '\0';
+    reading->line++;
+    if (length)
+        dialect->take_line(reader, line, length);
+    tell_watcher(reading);
+}
+
 static void read_lines(const hs_log_dialect *dialect, void *reader, hs_log_reading *reading,
                        hs_input *input) {
     reading->input = input;
+    reading->line = 0;
     size_t length;
     for (char *line; (line = hs_input_line(input, &length));) {
         // Truncating a log that is still open leaves a run of NULs before its next line.
         for (; length && !*line; length--)
             line++;
-        while (length && (unsigned char)line[length - 1] <= ' ')
-            line[--length] = '\0';
-        if (length)
-            dialect->take_line(reader, line, length);
-        tell_watcher(reading);
+        if (strpbrk(line, "\r\x1b\xc2")) {
+            length = hs_log_clean_text(line, length);
+            for (char *end; (end = memchr(line, '\n', length)); line = end + 1) {
+                take_line(dialect, reader, reading, line, (size_t)(end - line));
+                length -= (size_t)(end + 1 - line);
+            }
+        }
+        take_line(dialect, reader, reading, line, length);
     }
 }
 

@@ -66,7 +66,7 @@ static bool scan_pauses(logcat_reader *reader, const char **at, hs_collection *c
 static hs_log_entry start_entry(logcat_reader *reader, hs_collection_kind kind, hs_slice cause) {
     hs_log_entry entry = hs_log_entry_of(kind);
     entry.collection.cause = hs_gclog_keep_text(reader->process->log, cause.start, cause.length);
-    entry.line = hs_input_line_number(reader->reading->input);
+    entry.line = reader->reading->line;
     entry.marks = reader->process->next_marks;
     entry.request_bytes = reader->process->next_request_bytes;
     if (hs_slice_is(cause, "GC_EXPLICIT") || hs_slice_is(cause, "Explicit"))
@@ -191,8 +191,7 @@ static bool take_last_resort(logcat_reader *reader, const char *at) {
 
 static bool take_failure(logcat_reader *reader, const char *at) {
     hs_gclog *log = reader->process->log;
-    hs_log_failure failure = {.seconds = reader->seconds,
-                              .line = hs_input_line_number(reader->reading->input)};
+    hs_log_failure failure = {.seconds = reader->seconds, .line = reader->reading->line};
     if (!hs_scan_count(&at, &failure.request_bytes))
         return false;
     hs_log_add_failure(log, failure);

@@ -99,7 +99,7 @@ static void take_allocation_result(openj9_reader *reader, attributes given) {
     if (strcmp(text_of(given, "success"), "false") == 0)
         hs_log_add_failure(reader->reading->log,
                            (hs_log_failure){.seconds = time_of(reader, given),
-                                            .line = hs_input_line_number(reader->reading->input),
+                                            .line = reader->reading->line,
                                             .request_bytes = reader->request_bytes});
 }
 

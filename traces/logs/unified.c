@@ -427,10 +427,9 @@ static void take_general_line(unified_reader *reader, const char *at) {
         reader->log->stalls++;
         reader->log->stall_seconds += hs_scan_duration(&at, &seconds) ? seconds : 0;
     } else if (hs_starts_with(at, "Out Of Memory (")) {
-        hs_log_add_failure(reader->log,
-                           (hs_log_failure){.seconds = line_seconds(reader),
-                                            .line = hs_input_line_number(reader->reading->input),
-                                            .request_bytes = HS_UNKNOWN});
+        hs_log_add_failure(reader->log, (hs_log_failure){.seconds = line_seconds(reader),
+                                                         .line = reader->reading->line,
+                                                         .request_bytes = HS_UNKNOWN});
     } else if (!hs_hotspot_take_error(&reader->hotspot, at)) {
         if (strcmp(at, "Heap") == 0)
             line_seconds(reader);
