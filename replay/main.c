@@ -1,4 +1,5 @@
 // The heapsim command: picks a subcommand and runs it.
+#include <malloc.h>
 #include <stdio.h>
 
 #include "replay/cli/command.h"
@@ -74,6 +75,9 @@ int main(int count, char **words) {
         return EXIT_BAD_USAGE;
     }
     hs_on_out_of_memory(exit_out_of_memory);
+    // Each round of a search would otherwise hand its memory back, and fault it in again.
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
     int status = dispatch(count, words);
     progress_clear();
     output_commit(&(output_file){.file = stdout});

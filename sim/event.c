@@ -24,11 +24,17 @@ void hs_block_free(hs_block *block) {
 }
 
 static bool check_births(const hs_block *block, size_t shape_count, hs_error *error) {
-    uint32_t highest = 0;
-    for (size_t i = 0; i < block->births.count; i++)
-        highest = block->births.items[i] > highest ? block->births.items[i] : highest;
-    if (block->births.count && highest >= shape_count)
-        return hs_fail(error, "an object has the undefined shape %" PRIu32, highest);
+    enum { RUN = 16 }; // Runs of a constant length compile to vector code.
+    const uint32_t *shapes = block->births.items;
+    uint32_t limit = (uint32_t)shape_count, is_undefined = 0;
+    size_t done = 0;
+    for (; done + RUN <= block->births.count; done += RUN)
+        for (size_t i = 0; i < RUN; i++)
+            is_undefined |= shapes[done + i] >= limit;
+    for (; done < block->births.count; done++)
+        is_undefined |= shapes[done] >= limit;
+    if (is_undefined)
+        return hs_fail(error, "an object has an undefined shape");
     return block->first_object + block->births.count < hs_bit(HS_OBJECT_NUMBER_BITS) ||
            hs_fail(error, "more than 2^%d objects, which is the limit", HS_OBJECT_NUMBER_BITS);
 }

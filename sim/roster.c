@@ -84,7 +84,9 @@ static inline uint64_t prune(const hs_world *world, hs_clump *clump, hs_soft_rul
         return 0;
     uint64_t before_bytes = clump->bytes;
     clump->members = live;
-    clump->bytes = live ? hs_view_bytes(world->view, world->census, clump->group, live) : 0;
+    clump->bytes = live ? hs_view_live_bytes(world->view, world->census, clump->group, live,
+                                             world->deaths_passed)
+                        : 0;
     return before_bytes - clump->bytes;
 }
 

@@ -1,5 +1,6 @@
 #include "sim/engine/view.h"
 
+#include "sim/base/memory.h"
 #include "sim/roster.h"
 
 enum { MAX_LEVELS = 2048 };
@@ -81,14 +82,85 @@ uint64_t hs_view_bytes(const hs_view *view, const hs_census *census, uint64_t gr
     return bytes;
 }
 
+static uint64_t *bytes_of_group(const hs_view *view, uint64_t group) {
+    return &view->group_bytes.items[group / HS_PAGE_GROUPS][group % HS_PAGE_GROUPS];
+}
+
+// Adds up the members, or else the rest of a whole whose bytes are known.
+static uint64_t bytes_of_part(const hs_view *view, const hs_census *census, uint64_t group,
+                              uint64_t members, uint64_t whole, uint64_t whole_bytes) {
+    if (members == whole)
+        return whole_bytes;
+    if (members & ~whole || 2 * hs_bit_count(members) <= hs_bit_count(whole))
+        return hs_view_bytes(view, census, group, members);
+    return whole_bytes - hs_view_bytes(view, census, group, whole & ~members);
+}
+
+uint64_t hs_view_live_bytes(const hs_view *view, const hs_census *census, uint64_t group,
+                            uint64_t members, size_t deaths_passed) {
+    const hs_census_group *entry = hs_census_group_of(census, group);
+    uint64_t strong = entry->at_end.strong, bytes = *bytes_of_group(view, group);
+    for (uint32_t death = entry->last_death; death > deaths_passed;) {
+        bytes += view->dead_bytes.items[death] - view->dead_bytes.items[death - 1];
+        strong = census->links.items[death - 1].before.strong;
+        death = census->links.items[death - 1].previous_death;
+    }
+    return bytes_of_part(view, census, group, members, strong, bytes);
+}
+
+static void note_change(hs_view *view, uint64_t group) {
+    uint64_t page = group / HS_PAGE_GROUPS;
+    if (!view->changed_pages.count || *hs_array_last(&view->changed_pages) != page)
+        hs_array_push(&view->changed_pages, page);
+}
+
+// Follows the census, which has by now released the pages that died in the last block.
+static void release_dead_pages(hs_view *view, const hs_census *census) {
+    for (size_t i = 0; i < view->changed_pages.count; i++) {
+        uint64_t page = view->changed_pages.items[i];
+        if (census->pages.items[page])
+            continue;
+        free(view->group_bytes.items[page]);
+        view->group_bytes.items[page] = NULL;
+    }
+    view->changed_pages.count = 0;
+}
+
+static void add_births_to_groups(hs_view *view, const hs_census *census) {
+    const hs_block *block = &census->block;
+    const uint64_t *born_bytes = view->born_bytes.items;
+    hs_array_extend(&view->group_bytes, census->pages.count);
+    for (size_t next = 0, end; next < block->births.count; next = end) {
+        uint64_t group = (block->first_object + next) / HS_GROUP_OBJECTS;
+        uint64_t **page = &view->group_bytes.items[group / HS_PAGE_GROUPS];
+        if (!*page)
+            *page = hs_alloc(HS_PAGE_GROUPS, sizeof **page);
+        end = hs_min((group + 1) * HS_GROUP_OBJECTS - block->first_object, block->births.count);
+        *bytes_of_group(view, group) += born_bytes[end] - born_bytes[next];
+        note_change(view, group);
+    }
+    // A cohort is in no group.
+    for (size_t i = 0; i < block->events.count; i++) {
+        uint32_t at = block->events.items[i].at;
+        if (block->events.items[i].kind == HS_EVENT_COHORT)
+            *bytes_of_group(view, (block->first_object + at) / HS_GROUP_OBJECTS) -=
+                born_bytes[at + 1] - born_bytes[at];
+    }
+}
+
 // What a death takes from the strongly reachable bytes.
-static uint64_t lost_bytes(const hs_view *view, const hs_census *census, size_t index) {
+static uint64_t take_death(hs_view *view, const hs_census *census, size_t index) {
     const hs_death *death = &census->block.deaths.items[index];
     if (death->kind == HS_DEATH_COHORT)
         return death->members *
                view->bytes_by_shape.items[hs_census_cohort_of(census, death->group)->shape];
-    return hs_view_bytes(view, census, death->group,
-                         death->members & census->links.items[index].before.strong);
+    uint64_t strong = census->links.items[index].before.strong;
+    uint64_t *group_bytes = bytes_of_group(view, death->group);
+    uint64_t lost_bytes =
+        bytes_of_part(view, census, death->group, death->members & strong, strong, *group_bytes);
+    *group_bytes -= lost_bytes;
+    note_change(view, death->group);
+    return lost_bytes;
 }
 
 static void total_deaths(hs_view *view, const hs_census *census) {
@@ -103,7 +175,7 @@ static void total_deaths(hs_view *view, const hs_census *census) {
         if (i == count)
             return;
         peak = hs_max(peak, view->born_bytes.items[census->block.deaths.items[i].at] - dead);
-        dead += lost_bytes(view, census, i);
+        dead += take_death(view, census, i);
     }
 }
 
@@ -127,6 +199,8 @@ bool hs_view_update(hs_view *view, const hs_census *census, const hs_catalog *ca
     size_new_shapes(view, catalog);
     if (!total_births(view, block))
         return hs_fail(error, "the stream allocates more than 4 EiB, which is the limit");
+    release_dead_pages(view, census);
+    add_births_to_groups(view, census);
     total_deaths(view, census);
     for (size_t i = 0; i < block->events.count; i++)
         if (block->events.items[i].kind == HS_EVENT_CLOCK)
@@ -142,5 +216,9 @@ void hs_view_free(hs_view *view) {
     hs_array_free(&view->dead_bytes);
     hs_array_free(&view->peak_live_bytes);
     hs_array_free(&view->loners);
+    for (size_t i = 0; i < view->group_bytes.count; i++)
+        free(view->group_bytes.items[i]);
+    hs_array_free(&view->group_bytes);
+    hs_array_free(&view->changed_pages);
     hs_array_free(&view->levels);
 }

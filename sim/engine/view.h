@@ -21,6 +21,11 @@ typedef struct {
     HS_ARRAY(uint64_t) born_bytes, dead_bytes, peak_live_bytes;
     HS_ARRAY(uint32_t) loners; // Births that may not be in a span, then the block's end.
 
+    // For each page of the census, the strongly reachable bytes of each group at the block's end.
+    // A collection mostly asks for just that, and so need not add up single objects.
+    HS_ARRAY(uint64_t *) group_bytes;
+    HS_ARRAY(uint64_t) changed_pages; // In this block, so the census may release them next.
+
     HS_ARRAY(hs_level) levels;       // Live bytes at clock events, thinned evenly.
     uint64_t clock_count, thinnings; // Each thinning halves the share of clock events kept.
 } hs_view;
@@ -33,3 +38,6 @@ void hs_view_free(hs_view *view);
 // Of members of a group that are alive at some point of the block.
 uint64_t hs_view_bytes(const hs_view *view, const hs_census *census, uint64_t group,
                        uint64_t members);
+// The same, but quicker for most of those that are alive after so many of the block's deaths.
+uint64_t hs_view_live_bytes(const hs_view *view, const hs_census *census, uint64_t group,
+                            uint64_t members, size_t deaths_passed);
