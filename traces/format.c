@@ -261,8 +261,10 @@ static bool read_files(void *context, hs_stream *stream, hs_sink sink, hs_error 
     stream->format = format->name;
     hs_reading reading = {inputs, files->path_count, &files->options, stream, sink};
     bool is_read = format->read(&reading, error);
-    for (size_t i = 0; is_read && i < files->path_count; i++)
+    for (size_t i = 0; is_read && i < files->path_count; i++) {
+        is_read = hs_input_check_limits(inputs[i], error);
         warn_of_failure(inputs[i], &stream->warnings);
+    }
     close_inputs(files);
     return is_read;
 }

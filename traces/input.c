@@ -29,7 +29,7 @@ struct hs_input {
     size_t start;           // Of the unread bytes in the buffer.
     uint64_t buffer_offset; // Of the buffer in the input.
     uint64_t line_number;
-    bool has_ended, has_failed;
+    bool has_ended, has_failed, is_past_limit;
     hs_error failure;
 
     // Where the bytes come from: `archive` if there is one, else `descriptor`, else `memory`.
@@ -99,6 +99,10 @@ uint64_t hs_input_offset(const hs_input *input) {
 
 uint64_t hs_input_line_number(const hs_input *input) {
     return input->line_number;
+}
+
+bool hs_input_check_limits(const hs_input *input, hs_error *error) {
+    return !input->is_past_limit || hs_fail(error, "%s", input->failure.message);
 }
 
 const hs_error *hs_input_failure(const hs_input *input) {
@@ -248,7 +252,7 @@ static bool find_line_end(hs_input *input, size_t *length) {
 char *hs_input_line(hs_input *input, size_t *length) {
     size_t count;
     if (!find_line_end(input, &count)) {
-        input->has_ended = input->has_failed = true;
+        input->has_ended = input->has_failed = input->is_past_limit = true;
         input->start = input->buffer.count;
         hs_fail(&input->failure, "%s: line %" PRIu64 " is longer than the limit of %d MiB",
                 input->name, input->line_number + 1, HS_MAX_LINE_BYTES >> 20);

@@ -58,6 +58,8 @@ uint64_t hs_input_line_number(const hs_input *input);
 // Why the input ended early (a read error, a cut or corrupt archive, a line past the limit), with
 // its name and place. NULL if it did not.
 const hs_error *hs_input_failure(const hs_input *input);
+// A file that breaks off is good as far as it goes, but one that passes a limit is refused.
+bool hs_input_check_limits(const hs_input *input, hs_error *error);
 
 // "NAME: line N: ..." and "NAME: offset N: ...". Both return false.
 bool hs_input_fail_line(const hs_input *input, hs_error *error, const char *format, ...)

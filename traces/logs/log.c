@@ -226,6 +226,8 @@ static log_file *files_in_order(const hs_log_dialect *dialect, const hs_log_requ
 static bool check_inputs(const hs_log_request *request, hs_gclog *log, hs_error *error) {
     for (size_t i = 0; i < request->input_count; i++) {
         const hs_error *failure = hs_input_failure(request->inputs[i]);
+        if (!hs_input_check_limits(request->inputs[i], error))
+            return false;
         if (failure && !log->entries.count)
             return hs_fail(error, "%s", failure->message);
         if (failure)
