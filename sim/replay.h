@@ -6,7 +6,7 @@
 
 // Where to put a death that is known only to a checkpoint.
 typedef enum {
-    HS_PLACE_LIKELY, // The young die soon after birth; live bytes run between the measured values.
+    HS_PLACE_LIKELY,   // Most of the young die soon; live bytes run between the measured values.
     HS_PLACE_EARLIEST, // A lower bound on live bytes.
     HS_PLACE_LATEST,   // An upper bound.
 } hs_placement;

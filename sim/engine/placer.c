@@ -2,9 +2,14 @@
 // checkpoint, die at the end of the short step in which they were born. The old die as fast as
 // survivors are born to replace them, and any surplus dies evenly over the interval. Live bytes
 // then run from one measured value to the next.
+//
+// A cache or a window may turn over several times in one interval. Its survivors then crowd the
+// interval's end, and their ages tell how fast it turns. Enough of the young linger to keep up that
+// rate throughout: they count as survivors when they are born, and queue behind the old to die.
 #include "sim/engine/placer.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "sim/builder.h"
 
@@ -18,11 +23,13 @@ enum {
 typedef struct {
     hs_death death;
     uint64_t bytes;
+    size_t born_by; // How many of the interval's births must come first.
 } old_death;
 
 // The objects of one group that were born in the interval.
 typedef struct {
     uint64_t dying, softening;
+    uint64_t lingering; // Of the dying.
     uint64_t bytes, surviving_bytes;
 } young_group;
 
@@ -57,7 +64,7 @@ static bool add_old_death(placer *self, hs_death death, hs_error *error) {
                        death.group * HS_GROUP_OBJECTS + hs_lowest_bit(gone));
     uint64_t bytes =
         hs_census_bytes(self->census, death.group, death.members, self->bytes_by_shape.items);
-    hs_array_push(&self->old, (old_death){death, bytes});
+    hs_array_push(&self->old, (old_death){death, bytes, 0});
     self->total.old_dead_bytes += bytes;
     return true;
 }
@@ -114,7 +121,7 @@ static void weigh(const placer *self, step *part) {
     uint64_t bytes = 0, surviving_bytes = 0;
     for (size_t i = 0; i < part->end - part->first; i++)
         bytes += bytes_by_shape[shapes[i]];
-    uint64_t survivors = part->members & ~(young->dying | young->softening);
+    uint64_t survivors = part->members & (young->lingering | ~(young->dying | young->softening));
     for (survivors >>= hs_lowest_bit(part->members); survivors; survivors &= survivors - 1)
         surviving_bytes += bytes_by_shape[shapes[hs_lowest_bit(survivors)]];
     part->bytes = bytes;
@@ -149,6 +156,47 @@ static step next_step(const placer *self, size_t first) {
     return part;
 }
 
+// Bytes that outlive their step, for each byte allocated. 0 if the survivors account for them all.
+static double turnover_rate(const placer *self) {
+    const progress *total = &self->total;
+    double length = (double)total->allocated_bytes, age = length, sum_of_ages = 0;
+    double replaced = (double)hs_min(total->old_dead_bytes, total->surviving_bytes);
+    if (replaced <= STEP_BYTES)
+        return 0;
+    for (size_t next = 0; next < self->interval.births.count;) {
+        step part = next_step(self, next);
+        sum_of_ages += (double)part.surviving_bytes * (age - (double)part.bytes / 2);
+        age -= (double)part.bytes;
+        next = part.end;
+    }
+    // Growth is taken to be born evenly. Objects that live equally long are half that old on
+    // average.
+    double growth = (double)total->surviving_bytes - replaced;
+    double lifetime = fmax(2 * (sum_of_ages - growth * length / 2) / replaced, replaced);
+    return lifetime < length ? growth / length + replaced / lifetime : 0;
+}
+
+static void choose_lingerers(placer *self) {
+    double rate = turnover_rate(self), owed_bytes = 0;
+    for (size_t next = 0; rate > 0 && next < self->interval.births.count;) {
+        step part = next_step(self, next);
+        young_group *young = young_of(self, &part);
+        uint64_t bytes = part.bytes - part.surviving_bytes;
+        owed_bytes += rate * (double)part.bytes - (double)part.surviving_bytes;
+        next = part.end;
+        if (!bytes || (double)bytes > 2 * owed_bytes || part.members & young->softening)
+            continue;
+        hs_death death = {
+            .kind = HS_DEATH_OBJECTS, .group = part.group, .members = part.members & young->dying};
+        hs_array_push(&self->old, (old_death){death, bytes, part.end});
+        young->lingering |= death.members;
+        young->surviving_bytes += bytes;
+        self->total.surviving_bytes += bytes;
+        self->total.old_dead_bytes += bytes;
+        owed_bytes -= (double)bytes;
+    }
+}
+
 static double share(uint64_t bytes, uint64_t done, uint64_t total) {
     return total ? (double)bytes * ((double)done / (double)total) : 0;
 }
@@ -163,8 +211,9 @@ static uint64_t old_bytes_due(const placer *self) {
                             total->allocated_bytes));
 }
 
-static void send_old_deaths(placer *self, uint64_t due_bytes) {
-    while (self->old_sent < self->old.count && self->done.old_dead_bytes < due_bytes) {
+static void send_old_deaths(placer *self, uint64_t due_bytes, size_t born_count) {
+    while (self->old_sent < self->old.count && self->done.old_dead_bytes < due_bytes &&
+           self->old.items[self->old_sent].born_by <= born_count) {
         const old_death *next = &self->old.items[self->old_sent++];
         hs_builder_deaths(&self->out, next->death.kind, next->death.group, next->death.members);
         self->done.old_dead_bytes += next->bytes;
@@ -187,7 +236,7 @@ static void send_step(placer *self, const step *part) {
         hs_builder_event(&self->out, event);
     self->done.allocated_bytes += part->bytes;
     self->done.surviving_bytes += part->surviving_bytes;
-    send_old_deaths(self, old_bytes_due(self));
+    send_old_deaths(self, old_bytes_due(self), part->first);
 
     const uint32_t *shapes = self->interval.births.items;
     size_t sent = part->first;
@@ -200,12 +249,13 @@ static void send_step(placer *self, const step *part) {
 
     const young_group *young = young_of(self, part);
     hs_builder_deaths(&self->out, HS_DEATH_SOFTLY, part->group, part->members & young->softening);
-    hs_builder_deaths(&self->out, HS_DEATH_OBJECTS, part->group, part->members & young->dying);
+    hs_builder_deaths(&self->out, HS_DEATH_OBJECTS, part->group,
+                      part->members & young->dying & ~young->lingering);
 }
 
 static void send_rest(placer *self) {
     const hs_block *interval = &self->interval;
-    send_old_deaths(self, UINT64_MAX);
+    send_old_deaths(self, UINT64_MAX, SIZE_MAX);
     for (size_t i = 0; i < interval->deaths.count; i++) {
         const hs_death *death = &interval->deaths.items[i];
         if (!is_placed(self, death))
@@ -226,6 +276,8 @@ static hs_flow place_interval(placer *self, hs_error *error) {
     if (!sort_deaths(self, error))
         return HS_FLOW_FAILED;
     weigh_groups(self);
+    if (self->placement == HS_PLACE_LIKELY)
+        choose_lingerers(self);
     self->out.error = error;
     for (size_t next = 0;
          next < self->interval.births.count && hs_builder_wants_more(&self->out);) {

@@ -1,0 +1,77 @@
+// Deaths told only at checkpoints, against the same program with exact deaths.
+#include "policies/registry.h"
+#include "sim/base/arithmetic.h"
+#include "tests/support/script.h"
+#include "tests/support/support.h"
+
+enum { OBJECT_BYTES = 256, OBJECT_COUNT = 400000, CHECKPOINT_EVERY = 100000 };
+
+// One object in `every` enters a window of `length` such objects; a length of 0 is a leak. The
+// others die at once.
+typedef struct {
+    uint64_t every, length;
+} window;
+
+static uint64_t death_of(const window *kept, uint64_t object) {
+    if (object % kept->every)
+        return object + 1;
+    return kept->length ? object + kept->every * kept->length : UINT64_MAX;
+}
+
+static void write_window(script *self) {
+    const window *kept = self->argument;
+    uint32_t shape = script_shape(self, "Entry", OBJECT_BYTES);
+    uint64_t period = self->origin.deaths_at_checkpoints ? CHECKPOINT_EVERY : 1;
+    for (uint64_t born = 1; born <= OBJECT_COUNT; born++) {
+        hs_builder_birth(&self->builder, shape);
+        if (born % period)
+            continue;
+        uint64_t reach = kept->every * kept->length;
+        for (uint64_t time = born - period + 1; time <= born; time++) {
+            if (reach && time >= reach && death_of(kept, time - reach) == time)
+                script_free(self, time - reach);
+            if (death_of(kept, time - 1) == time)
+                script_free(self, time - 1);
+        }
+        if (period > 1)
+            hs_builder_mark(&self->builder, HS_EVENT_CHECKPOINT);
+    }
+}
+
+static hs_result replay(window kept, bool has_checkpoints) {
+    script program = {.write = write_window, .argument = &kept};
+    program.origin.deaths_at_checkpoints = has_checkpoints;
+    return script_replay(&program, trial_of(&hs_hotspot_serial, 32 * HS_MIB, "young=2m"));
+}
+
+static void assert_like_exact(window kept, double tolerance) {
+    hs_result exact = replay(kept, false), placed = replay(kept, true);
+    assert_near(placed.peak_live_bytes, exact.peak_live_bytes, 64 * HS_KIB);
+    assert_near(placed.work.copied_bytes, exact.work.copied_bytes,
+                tolerance * exact.work.copied_bytes);
+}
+
+static void a_leak_among_garbage_is_copied_as_often_as_it_really_is(void **state) {
+    (void)state;
+    assert_like_exact((window){8, 0}, 0.05);
+}
+
+static void a_window_that_outlasts_an_interval_keeps_its_size(void **state) {
+    (void)state;
+    assert_like_exact((window){8, 25000}, 0.05);
+}
+
+// Were all who miss a checkpoint to die at once, a sixth of the real bytes would be copied.
+static void a_window_that_turns_over_within_an_interval_is_still_promoted(void **state) {
+    (void)state;
+    assert_like_exact((window){4, 4000}, 0.25);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_leak_among_garbage_is_copied_as_often_as_it_really_is),
+        cmocka_unit_test(a_window_that_outlasts_an_interval_keeps_its_size),
+        cmocka_unit_test(a_window_that_turns_over_within_an_interval_is_still_promoted),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
