@@ -25,6 +25,7 @@ typedef struct {
     uint64_t marked_bytes;
     uint64_t copied_bytes;
     uint64_t swept_bytes;
+    uint64_t traced_objects; // Marked or copied. 0 if the policy does not count them.
 } hs_work;
 
 typedef struct {

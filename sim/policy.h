@@ -118,7 +118,15 @@ typedef struct {
     double seconds_per_marked_byte;
     double seconds_per_copied_byte;
     double seconds_per_swept_byte;
+    double seconds_per_traced_object;
 } hs_cost;
+
+static inline double hs_cost_seconds(const hs_cost *cost, hs_work work) {
+    return cost->fixed_seconds + cost->seconds_per_marked_byte * (double)work.marked_bytes +
+           cost->seconds_per_copied_byte * (double)work.copied_bytes +
+           cost->seconds_per_swept_byte * (double)work.swept_bytes +
+           cost->seconds_per_traced_object * (double)work.traced_objects;
+}
 
 typedef struct hs_span hs_span;
 

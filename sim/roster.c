@@ -197,6 +197,13 @@ uint64_t hs_roster_prune(const hs_world *world, hs_roster *roster, hs_soft_rule 
     return dropped_bytes;
 }
 
+uint64_t hs_roster_count(const hs_roster *roster) {
+    uint64_t count = 0;
+    for (size_t i = 0; i < roster->clumps.count; i++)
+        count += hs_clump_count(&roster->clumps.items[i]);
+    return count;
+}
+
 uint64_t hs_roster_live_bytes(const hs_world *world, const hs_roster *roster, hs_soft_rule rule) {
     uint64_t live_bytes = roster->bytes;
     for (size_t i = 0; i < roster->clumps.count; i++) {

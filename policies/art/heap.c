@@ -94,12 +94,6 @@ bool hs_art_has_sticky_gc(const hs_art_heap *heap) {
            (kind == HS_ART_COPYING && hs_art_has(heap, HS_ART_GENERATIONAL_COPYING));
 }
 
-static double estimated_seconds(const hs_cost *cost, hs_work work) {
-    return cost->fixed_seconds + cost->seconds_per_marked_byte * (double)work.marked_bytes +
-           cost->seconds_per_copied_byte * (double)work.copied_bytes +
-           cost->seconds_per_swept_byte * (double)work.swept_bytes;
-}
-
 // ART compares bytes freed a second, by the wall clock. The cost model stands in for that clock.
 static bool is_sticky_quicker(const hs_art_heap *heap, uint64_t freed_bytes, double seconds) {
     if (heap->sticky != HS_ART_AUTO)
@@ -110,7 +104,7 @@ static bool is_sticky_quicker(const hs_art_heap *heap, uint64_t freed_bytes, dou
 }
 
 static void plan_next(hs_art_heap *heap, const hs_collection *done, uint64_t freed_bytes) {
-    double seconds = estimated_seconds(&heap->collector->costs[done->kind], done->work);
+    double seconds = hs_cost_seconds(&heap->collector->costs[done->kind], done->work);
     bool was_sticky = done->kind == HS_COLLECTION_YOUNG;
     if (was_sticky) {
         bool stays_sticky = is_sticky_quicker(heap, freed_bytes, seconds) &&

@@ -36,6 +36,9 @@ void hs_old_make_room(hs_generations *heap, uint64_t bytes);
 bool hs_old_allocate(hs_generations *heap, const hs_request *request, uint64_t *offset_bytes);
 hs_destination hs_old_destination(hs_generations *heap);
 
+// For a full collection: marks both generations. Returns the work, short of sliding old.
+hs_work hs_generations_mark(hs_generations *heap, hs_soft_rule rule);
+
 void hs_generations_begin(hs_generations *heap);
 // Returns the estimated pause.
 double hs_generations_end(hs_generations *heap, hs_collection_kind kind, const char *cause,

@@ -32,11 +32,7 @@ double hs_pace_now(hs_pace *pace, const hs_world *world) {
 }
 
 double hs_pace_duration(const hs_pace *pace, const hs_cost *cost, hs_work work) {
-    double seconds = cost->fixed_seconds +
-                     cost->seconds_per_marked_byte * (double)work.marked_bytes +
-                     cost->seconds_per_copied_byte * (double)work.copied_bytes +
-                     cost->seconds_per_swept_byte * (double)work.swept_bytes;
-    return seconds / pace->gc_speed;
+    return hs_cost_seconds(cost, work) / pace->gc_speed;
 }
 
 double hs_pace_pause(hs_pace *pace, const hs_cost *cost, hs_work work) {

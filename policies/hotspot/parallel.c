@@ -71,8 +71,7 @@ static bool collect_young(parallel_heap *parallel, const char *cause) {
     hs_generations_begin(heap);
     uint64_t old_before_bytes = heap->old.top_bytes;
     hs_scavenge scavenge = hs_young_scavenge(young, heap->world, hs_old_destination(heap));
-    hs_work work = {.copied_bytes = scavenge.survived_bytes + scavenge.promoted_bytes};
-    note_pause(parallel, HS_COLLECTION_YOUNG, cause, work);
+    note_pause(parallel, HS_COLLECTION_YOUNG, cause, scavenge.work);
 
     if (scavenge.has_failed) {
         heap->journal.remark = hs_promotion_failed;
@@ -88,7 +87,7 @@ static bool collect_young(parallel_heap *parallel, const char *cause) {
         if (parallel->is_adaptive)
             hs_adaptive_after_scavenge(&parallel->policy, heap, &scavenge, cause == hs_system_gc);
     }
-    hs_generations_end(heap, HS_COLLECTION_YOUNG, cause, work);
+    hs_generations_end(heap, HS_COLLECTION_YOUNG, cause, scavenge.work);
     return !scavenge.has_failed;
 }
 

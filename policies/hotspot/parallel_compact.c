@@ -102,10 +102,7 @@ hs_work hs_parallel_compact(hs_compactor *compactor, hs_generations *heap, hs_so
     hs_young *young = &heap->young;
     hs_bump_space *old = &heap->old;
     compactor->count++;
-    hs_work work = {.swept_bytes = old->top_bytes + hs_young_used_bytes(young)};
-    work.copied_bytes = hs_young_mark(young, heap->world, rule);
-    hs_bump_mark(old, heap->world, rule);
-    work.marked_bytes = work.copied_bytes + old->base_bytes + old->objects.bytes;
+    hs_work work = hs_generations_mark(heap, rule);
 
     is_thorough |= work.marked_bytes > old->capacity_bytes;
     work.copied_bytes += hs_bump_slide(old, dense_prefix(compactor, old, is_thorough));

@@ -54,9 +54,7 @@ static bool collect_young(serial_heap *serial) {
         resize_young(heap);
     }
     heap->journal.remark = scavenge.has_failed ? hs_promotion_failed : NULL;
-    hs_generations_end(
-        heap, HS_COLLECTION_YOUNG, hs_allocation_failure,
-        (hs_work){.copied_bytes = scavenge.survived_bytes + scavenge.promoted_bytes});
+    hs_generations_end(heap, HS_COLLECTION_YOUNG, hs_allocation_failure, scavenge.work);
     return has_succeeded;
 }
 
@@ -76,11 +74,7 @@ static void collect_full(serial_heap *serial, const char *cause, hs_soft_rule ru
     hs_bump_space *old = &heap->old;
     hs_generations_begin(heap);
     uint64_t old_before_bytes = old->top_bytes;
-    hs_work work = {.swept_bytes = old_before_bytes + hs_young_used_bytes(&heap->young)};
-
-    work.copied_bytes = hs_young_mark(&heap->young, heap->world, rule);
-    hs_bump_mark(old, heap->world, rule);
-    work.marked_bytes = work.copied_bytes + old->base_bytes + old->objects.bytes;
+    hs_work work = hs_generations_mark(heap, rule);
     bool is_thorough = ++serial->full_count % ALWAYS_COMPACT_COUNT == 0 || rule == HS_CLEAR_SOFT;
     uint64_t budget_bytes = is_thorough ? 0 : old->capacity_bytes * serial->dead_percent / 100;
     work.copied_bytes += hs_bump_slide(old, dead_wood_end(old, budget_bytes));

@@ -156,8 +156,10 @@ static void evacuate_space(hs_young *young, const hs_world *world, hs_bump_space
     for (size_t i = 0; i < count; i++) {
         hs_clump clump = clumps[i];
         hs_clump_prune(world, &clump, HS_KEEP_SOFT);
-        if (clump.members)
-            evacuate(young, world, &clump, old, scavenge);
+        if (!clump.members)
+            continue;
+        scavenge->work.traced_objects += hs_clump_count(&clump);
+        evacuate(young, world, &clump, old, scavenge);
         if (clump.members)
             hs_roster_add(&space->objects, clump); // In place: it never passes clump i.
     }
@@ -174,6 +176,7 @@ hs_scavenge hs_young_scavenge(hs_young *young, const hs_world *world, hs_destina
     if (!scavenge.has_failed)
         young->eden.top_bytes = young->from.top_bytes = 0;
     scavenge.survived_bytes = young->to.top_bytes;
+    scavenge.work.copied_bytes = scavenge.survived_bytes + scavenge.promoted_bytes;
     return scavenge;
 }
 
@@ -187,18 +190,20 @@ void hs_waste_copy_buffers(hs_bump_space *space, uint32_t worker_count, uint64_t
     space->top_bytes += hs_min(worker_count * buffer_bytes / 2, hs_bump_room(space));
 }
 
-uint64_t hs_young_mark(hs_young *young, const hs_world *world, hs_soft_rule rule) {
+hs_work hs_young_mark(hs_young *young, const hs_world *world, hs_soft_rule rule) {
     hs_tlabs_retire(&young->tlabs, young->eden.top_bytes);
     young->ages = (hs_age_table){0};
     hs_bump_space *spaces[] = {&young->eden, &young->from, &young->to};
-    uint64_t live_bytes = 0;
+    hs_work work = {.swept_bytes = hs_young_used_bytes(young)};
     for (size_t i = 0; i < HS_LENGTH(spaces); i++) {
         hs_bump_mark(spaces[i], world, rule);
         for (size_t c = 0; c < spaces[i]->objects.clumps.count; c++)
             spaces[i]->objects.clumps.items[c].age = 0;
-        live_bytes += spaces[i]->objects.bytes;
+        work.marked_bytes += spaces[i]->objects.bytes;
+        work.traced_objects += hs_roster_count(&spaces[i]->objects);
     }
-    return live_bytes;
+    work.copied_bytes = work.marked_bytes;
+    return work;
 }
 
 void hs_young_compact(hs_young *young, const hs_world *world, hs_destination old) {

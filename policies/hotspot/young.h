@@ -50,6 +50,7 @@ uint64_t hs_young_overflow_span(hs_young *young, const hs_span *span, bool is_fr
 
 typedef struct {
     uint64_t survived_bytes, promoted_bytes;
+    hs_work work;
     bool has_overflowed; // To-space refused an object.
     bool has_failed;     // Old refused one too. It stays where it is, and nothing is freed.
 } hs_scavenge;
@@ -60,8 +61,8 @@ void hs_young_swap(hs_young *young);
 // Accounts for the workers of a parallel scavenge: each leaves its last copy buffer half filled.
 void hs_waste_copy_buffers(hs_bump_space *space, uint32_t worker_count, uint64_t buffer_bytes);
 
-// For a full collection: marks the three spaces, resets ages, and returns the live bytes.
-uint64_t hs_young_mark(hs_young *young, const hs_world *world, hs_soft_rule rule);
+// For a full collection: marks the three spaces and resets ages. Returns the work of moving them.
+hs_work hs_young_mark(hs_young *young, const hs_world *world, hs_soft_rule rule);
 // Slides the marked spaces into old, then into one another. The first object that does not fit a
 // space closes that space for good.
 void hs_young_compact(hs_young *young, const hs_world *world, hs_destination old);

@@ -100,7 +100,6 @@ void hs_world_check(hs_world *world) {
 
 static void complete_record(const hs_world *world, hs_collection *collection) {
     const hs_cost *cost = &world->policy->costs[collection->kind];
-    const hs_work *work = &collection->work;
     collection->index = 0;
     for (size_t kind = 0; kind < HS_COLLECTION_KIND_COUNT; kind++)
         collection->index += world->result->collections[kind];
@@ -108,10 +107,7 @@ static void complete_record(const hs_world *world, hs_collection *collection) {
     collection->live_bytes = hs_live_bytes(world);
     // The stream's clock is the program's own; the pauses of this run come on top.
     collection->seconds = world->seconds + world->result->pause_seconds;
-    collection->total_seconds = cost->fixed_seconds +
-                                cost->seconds_per_marked_byte * (double)work->marked_bytes +
-                                cost->seconds_per_copied_byte * (double)work->copied_bytes +
-                                cost->seconds_per_swept_byte * (double)work->swept_bytes;
+    collection->total_seconds = hs_cost_seconds(cost, collection->work);
     collection->pause_seconds =
         collection->is_concurrent ? cost->fixed_seconds : collection->total_seconds;
 }
@@ -122,6 +118,7 @@ static void add_to_result(hs_world *world, const hs_collection *collection) {
     result->work.marked_bytes += collection->work.marked_bytes;
     result->work.copied_bytes += collection->work.copied_bytes;
     result->work.swept_bytes += collection->work.swept_bytes;
+    result->work.traced_objects += collection->work.traced_objects;
     result->gc_seconds += collection->total_seconds;
     result->pause_seconds += collection->pause_seconds;
     result->longest_pause_seconds = fmax(result->longest_pause_seconds, collection->pause_seconds);

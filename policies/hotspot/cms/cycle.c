@@ -137,9 +137,10 @@ void hs_cms_consider_cycle(hs_cms *heap) {
     heap->old.has_expanded = false;
     hs_cms_old_mark(&heap->old, heap->world);
     cycle->started_at = cycle->phase_ends_at = cycle->polled_at;
+    const hs_ledger *live = &heap->old.objects;
     pause_and_enter(
         heap, hs_cms_initial_mark, HS_CMS_MARKING,
-        (hs_work){.marked_bytes = heap->old.base_bytes + heap->old.objects.object_bytes});
+        (hs_work){.marked_bytes = live->object_bytes, .traced_objects = live->object_count});
 }
 
 void hs_cms_poll(hs_cms *heap) {

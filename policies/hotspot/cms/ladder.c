@@ -30,8 +30,7 @@ static bool collect_young(hs_cms *heap) {
     hs_average_add_promotion(&heap->promoted, heap->old.taken_bytes - taken_bytes);
     hs_cms_note_scavenge(heap);
     heap->journal.remark = scavenge.has_failed ? hs_promotion_failed : NULL;
-    end_pause(heap, HS_COLLECTION_YOUNG, hs_allocation_failure,
-              (hs_work){.copied_bytes = scavenge.survived_bytes + scavenge.promoted_bytes});
+    end_pause(heap, HS_COLLECTION_YOUNG, hs_allocation_failure, scavenge.work);
     return is_safe && !scavenge.has_failed;
 }
 
@@ -45,10 +44,11 @@ static void collect_full(hs_cms *heap, const char *cause, hs_soft_rule rule, boo
             cause == hs_system_gc ? "concurrent mode interrupted" : "concurrent mode failure";
     heap->cycle.phase = HS_CMS_IDLE;
 
-    hs_work work = {.swept_bytes = hs_cms_old_used_bytes(old) + hs_young_used_bytes(young)};
-    uint64_t young_bytes = hs_young_mark(young, heap->world, rule);
-    work.copied_bytes = young_bytes + hs_cms_old_compact(old, heap->world, rule);
-    work.marked_bytes = young_bytes + hs_cms_old_used_bytes(old);
+    hs_work work = hs_young_mark(young, heap->world, rule);
+    work.swept_bytes += hs_cms_old_used_bytes(old);
+    work.copied_bytes += hs_cms_old_compact(old, heap->world, rule);
+    work.marked_bytes += hs_cms_old_used_bytes(old);
+    work.traced_objects += old->objects.object_count;
     uint64_t taken_bytes = old->taken_bytes;
     hs_young_compact(young, heap->world, hs_cms_old_tail(old));
     old->taken_bytes = taken_bytes;

@@ -28,6 +28,7 @@ static void mark(hs_g1 *heap, hs_soft_rule rule) {
         hs_g1_prune(heap->world, region, rule);
         if (!region->is_primitive_array)
             heap->pause.record.work.marked_bytes += hs_g1_kept_bytes(region);
+        heap->pause.record.work.traced_objects += hs_roster_count(&region->objects);
         // Remembered sets are dropped, and eager reclaim waits for a cycle to rebuild them.
         region->is_remembered = false;
         if (region->role == HS_G1_EDEN || region->role == HS_G1_SURVIVOR)

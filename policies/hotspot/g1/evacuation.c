@@ -50,6 +50,7 @@ static double evacuate_region(evacuation *pause, uint32_t index) {
     bool is_young = region->role != HS_G1_OLD;
     hs_g1_prune(heap->world, region, HS_KEEP_SOFT);
     hs_g1_unload(region, &heap->cargo);
+    heap->pause.record.work.traced_objects += hs_roster_count(&heap->cargo);
 
     bool has_failed = false;
     for (size_t i = 0; i < heap->cargo.clumps.count; i++) {

@@ -53,7 +53,7 @@ typedef struct {
     bool is_requested; // The next pause starts a cycle.
     uint64_t id;
     uint64_t started_at, step_ends_at;
-    uint64_t marked_bytes;
+    hs_work marking;
     hs_g1_region_list candidates; // Best last.
     uint32_t least_per_pause;
     hs_g1_region_list failed; // Regions that the last pause could not empty.

@@ -54,17 +54,18 @@ static void schedule_step(hs_g1 *heap, hs_g1_phase phase, hs_work work) {
 // Marking sees the heap as it was at its start, so what dies later is kept.
 void hs_g1_start_marking(hs_g1 *heap) {
     hs_g1_cycle *cycle = &heap->cycle;
-    cycle->marked_bytes = 0;
+    cycle->marking = (hs_work){0};
     HS_G1_EACH_IN_USE(index, &heap->regions) {
         hs_g1_region *region = &heap->regions.items[index];
         if (is_marked_through(region))
             hs_g1_prune(heap->world, region, HS_KEEP_SOFT);
         if (!region->is_primitive_array)
-            cycle->marked_bytes += hs_g1_kept_bytes(region);
+            cycle->marking.marked_bytes += hs_g1_kept_bytes(region);
+        cycle->marking.traced_objects += hs_roster_count(&region->objects);
     }
     cycle->started_at = cycle->step_ends_at = hs_allocated_bytes(heap->world);
     cycle->is_timing = true;
-    schedule_step(heap, HS_G1_MARKING, (hs_work){.marked_bytes = cycle->marked_bytes});
+    schedule_step(heap, HS_G1_MARKING, cycle->marking);
 }
 
 static bool is_worth_evacuating(const hs_g1 *heap, uint32_t index) {
@@ -73,9 +74,14 @@ static bool is_worth_evacuating(const hs_g1 *heap, uint32_t index) {
            hs_g1_kept_bytes(region) < heap->regions.region_bytes * LIVE_THRESHOLD_PERCENT / 100;
 }
 
+// Remembered sets are rebuilt by a pass over what was marked.
+static hs_work rebuilding(const hs_g1_cycle *cycle) {
+    return (hs_work){.swept_bytes = cycle->marking.marked_bytes};
+}
+
 static void remark(hs_g1 *heap) {
     hs_g1_begin_pause(heap, HS_G1_PAUSE_REMARK, "Remark");
-    heap->pause.record.work.marked_bytes = heap->cycle.marked_bytes;
+    heap->pause.record.work = heap->cycle.marking;
     heap->cycle.failed.count = 0; // They are judged with the rest.
     HS_G1_EACH_IN_USE(index, &heap->regions) {
         hs_g1_region *region = &heap->regions.items[index];
@@ -91,7 +97,7 @@ static void remark(hs_g1 *heap) {
         }
     }
     hs_g1_resize_by_occupancy(heap);
-    schedule_step(heap, HS_G1_REBUILDING, (hs_work){.swept_bytes = heap->cycle.marked_bytes});
+    schedule_step(heap, HS_G1_REBUILDING, rebuilding(&heap->cycle));
     hs_g1_end_pause(heap);
 }
 
@@ -126,7 +132,7 @@ static void rank_candidates(hs_g1 *heap) {
 static void clean_up(hs_g1 *heap) {
     hs_g1_cycle *cycle = &heap->cycle;
     hs_g1_begin_pause(heap, HS_G1_PAUSE_CLEANUP, "Cleanup");
-    heap->pause.record.work.swept_bytes = cycle->marked_bytes;
+    heap->pause.record.work = rebuilding(cycle);
     rank_candidates(heap);
     cycle->phase = cycle->candidates.count ? HS_G1_BEFORE_MIXED : HS_G1_YOUNG_ONLY;
     hs_g1_end_pause(heap);

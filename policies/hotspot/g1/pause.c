@@ -50,11 +50,7 @@ void hs_g1_end_pause(hs_g1 *heap) {
 }
 
 double hs_g1_work_seconds(const hs_g1 *heap, hs_collection_kind kind, hs_work work) {
-    const hs_cost *cost = &hs_hotspot_g1.costs[kind];
-    return (cost->fixed_seconds + cost->seconds_per_marked_byte * (double)work.marked_bytes +
-            cost->seconds_per_copied_byte * (double)work.copied_bytes +
-            cost->seconds_per_swept_byte * (double)work.swept_bytes) /
-           heap->settings.gc_speed;
+    return hs_cost_seconds(&hs_hotspot_g1.costs[kind], work) / heap->settings.gc_speed;
 }
 
 double hs_g1_seconds_per_byte(const hs_g1 *heap) {
