@@ -17,10 +17,13 @@ from pathlib import Path
 
 OK, OOM, OVERHEAD, TIMEOUT = "ok", "oom", "overhead", "timeout"
 
-COLLECTORS = {
+CMS_JDK = 8
+COLLECTORS = ("serial", "parallel", "g1")  # Those of every JDK that can be recorded.
+COLLECTOR_FLAGS = {
     "serial": "-XX:+UseSerialGC",
     "parallel": "-XX:+UseParallelGC",
     "g1": "-XX:+UseG1GC",
+    "cms": "-XX:+UseConcMarkSweepGC",
 }
 
 # C2's escape analysis would make the allocations depend on compiler timing.
@@ -90,16 +93,24 @@ def find_jdk(version: int) -> Jdk | None:
     return None
 
 
+def collectors_of(version: int) -> Sequence[str]:
+    """The collectors that are measured on that JDK."""
+    return ("cms",) if version == CMS_JDK else COLLECTORS
+
+
+def collector_flags(collector: str) -> list[str]:
+    # Each GC thread has its own copy buffers, so their number affects the space wasted.
+    return [COLLECTOR_FLAGS[collector], "-XX:ParallelGCThreads=2"]
+
+
 def heap_flags(collector: str, heap_mib: int) -> list[str]:
-    """The flags of every measured run."""
+    """The flags of every run in a search for the minimum."""
     return [
-        COLLECTORS[collector],
+        *collector_flags(collector),
         f"-Xms{heap_mib}m",
         f"-Xmx{heap_mib}m",
         *REPEATABLE_FLAGS,
         "-XX:+ExitOnOutOfMemoryError",
-        # Each GC thread has its own copy buffers, so their number affects the space wasted.
-        "-XX:ParallelGCThreads=2",
     ]
 
 

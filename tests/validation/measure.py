@@ -2,7 +2,7 @@
 """Measure minimum heaps, pauses and leaks on real JVMs, one JVM at a time.
 
 Each run is recorded as it ends and is never repeated, so the command can be stopped and started
-again. JDKs other than the one on PATH are found through JDK17_HOME, JDK21_HOME and JDK25_HOME.
+again. JDKs other than the one on PATH are found through JDK8_HOME, JDK21_HOME and JDK25_HOME.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ import search
 from probes import Bracket, Probe, Row
 from workloads import WORKLOADS, Workload, compile_all
 
-DEFAULT_JDKS = (17, 25)
+JDKS = (8, 17, 21, 25)
 
 
 def cpu_caps(workload: Workload) -> tuple[int, int]:
@@ -68,9 +68,9 @@ class Measurer:
             log = folder / f"{row.workload}-{row.jdk}-{row.collector}-{heap_mib}.log"
             log.unlink(missing_ok=True)
             flags = jvm.heap_flags(row.collector, heap_mib)
-            flags.append(gclog.log_flag(log, detailed=self.log_folder is not None))
+            flags += gclog.log_flags(row.jdk, log, detailed=self.log_folder is not None)
             run = jvm.run(jdk, flags + WORKLOADS[row.workload].arguments(), cpu_cap)
-            pauses = gclog.count_pauses(log.read_text())
+            pauses = gclog.count_pauses(row.jdk, log.read_text())
         probe = Probe(
             *row, heap_mib, run.result, pauses.young, pauses.full,
             round(pauses.seconds, 3), round(run.cpu_seconds, 2), jdk.build,
@@ -97,17 +97,16 @@ def measure(measurer: Measurer, rows: Sequence[Row]) -> None:
             continue
         known = measurer.minimum(row)
         _report(row, known)
-        if row.jdk == probes.ROOMY_JDK and known.runs_mib:
-            counted = probes.COUNTED_MULTIPLES if row.collector == "serial" else ()
+        if row.jdk in probes.ROOMY_JDKS and known.runs_mib:
+            counted = probes.COUNTED_MULTIPLES if row.collector in ("serial", "cms") else ()
             for multiple in (*counted, probes.TIMED_MULTIPLE):
                 measurer.probe(row, multiple * known.runs_mib)
 
 
 def measure_leaks(versions: Sequence[int], collectors: Sequence[str]) -> None:
-    for jdk in filter(None, map(jvm.find_jdk, versions)):
-        for leak in leaks.LEAKS:
-            for collector in collectors:
-                leaks.measure(leak, jdk, collector)
+    for case in (*leaks.PLAIN_CASES, *leaks.TUNED_CASES):
+        if case.jdk in versions and case.collector in collectors and (jdk := jvm.find_jdk(case.jdk)):
+            leaks.measure(case, jdk)
 
 
 def main() -> int:
@@ -115,8 +114,8 @@ def main() -> int:
     add = parser.add_argument
     add("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS), metavar="NAME",
         help="any of %(choices)s (default: all)")
-    add("--jdks", nargs="+", type=int, choices=(17, 21, 25), default=DEFAULT_JDKS)
-    add("--collectors", nargs="+", choices=jvm.COLLECTORS, default=list(jvm.COLLECTORS))
+    add("--jdks", nargs="+", type=int, choices=JDKS, default=JDKS)
+    add("--collectors", nargs="+", choices=jvm.COLLECTOR_FLAGS, default=list(jvm.COLLECTOR_FLAGS))
     add("--probes", type=Path, default=probes.PROBES_FILE, metavar="FILE",
         help="the record to read and extend (default: measured/probes.tsv)")
     add("--keep-logs", type=Path, metavar="FOLDER", help="keep each run's -Xlog:gc* log here")
@@ -130,8 +129,8 @@ def main() -> int:
     rows = [
         Row(name, jdk, collector)
         for name in WORKLOADS if name in options.workloads
-        for jdk in options.jdks
-        for collector in options.collectors
+        for jdk in options.jdks if WORKLOADS[name].is_measured_on(jdk)
+        for collector in jvm.collectors_of(jdk) if collector in options.collectors
     ]
     try:
         measure(Measurer(options.probes, options.keep_logs), rows)

@@ -12,7 +12,7 @@ from jvm import OK, OOM, OVERHEAD
 PROBES_FILE = Path(__file__).resolve().parent / "measured" / "probes.tsv"
 STEP_MIB = 2
 # Pauses are counted and timed in heaps of a usable size: these multiples of the minimum.
-ROOMY_JDK = 17
+ROOMY_JDKS = (8, 17)
 COUNTED_MULTIPLES = (2, 4)
 TIMED_MULTIPLE = 3
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from probes import STEP_MIB, Bracket, Probe, Row, bracket
 
 # Typical minimum heap over peak live size.
-_HEAP_PER_LIVE = {"serial": 1.05, "parallel": 1.29, "g1": 1.08}
+_HEAP_PER_LIVE = {"serial": 1.05, "parallel": 1.29, "g1": 1.08, "cms": 1.05}
 # A workload that fails in this many times its guess is broken, not large.
 _GIVE_UP_FACTOR = 16
 

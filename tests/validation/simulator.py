@@ -25,17 +25,23 @@ def policy(collector: str) -> str:
     return f"hotspot-{collector}"
 
 
-def runnable(scope: Scope, workloads: Iterable[Workload]) -> Iterator[tuple[Workload, jvm.Jdk]]:
-    """Each workload of the scope on each of its JDKs, leaving out what is not installed."""
+def recording_jdk(version: int) -> jvm.Jdk | None:
+    """JDK 8 cannot be recorded, so its runs are predicted from recordings made on 17."""
+    return jvm.find_jdk(17 if version == jvm.CMS_JDK else version)
+
+
+def runnable(scope: Scope, workloads: Iterable[Workload]) -> Iterator[tuple[Workload, int]]:
+    """Each workload of the scope with each of its JDKs, leaving out what is not installed."""
     for workload in workloads:
         if workload.name in scope.workloads and not workload.missing_jars():
-            for jdk in filter(None, map(jvm.find_jdk, scope.jdks)):
-                yield workload, jdk
+            for jdk in scope.jdks:
+                if workload.is_measured_on(jdk) and recording_jdk(jdk):
+                    yield workload, jdk
 
 
 def absences(scope: Scope) -> list[str]:
     jars = {jar for w in WORKLOADS.values() if w.name in scope.workloads for jar in w.missing_jars()}
-    homes = [f"JDK{version}_HOME" for version in scope.jdks if not jvm.find_jdk(version)]
+    homes = [f"JDK{version}_HOME" for version in scope.jdks if not recording_jdk(version)]
     return homes + sorted(map(str, jars))
 
 
@@ -59,8 +65,9 @@ class Simulator:
             self._answers[key] = json.loads(self.run(*key, "--json"))
         return self._answers[key]
 
-    def recording(self, workload: Workload, jdk: jvm.Jdk, precision: str = "normal") -> Path:
+    def recording(self, workload: Workload, version: int, precision: str = "normal") -> Path:
         """Made once, in a roomy heap, under the collector that `record` picks."""
+        jdk = recording_jdk(version)
         path = RECORDINGS / f"{workload.name}-{jdk.version}-{precision}.hst"
         if not path.exists():
             print(f"recording {path.name}", file=sys.stderr)
@@ -73,11 +80,12 @@ class Simulator:
             partial.rename(path)
         return path
 
-    def minimum_heaps(self, recording: Path) -> dict[str, Any]:
+    def minimum_heaps(self, recording: Path, jdk: int) -> dict[str, Any]:
         """The result of `minheap` for each collector."""
-        answer = self.json("minheap", recording, "--policy", ",".join(map(policy, jvm.COLLECTORS)))
+        collectors = jvm.collectors_of(jdk)
+        answer = self.json("minheap", recording, "--policy", ",".join(map(policy, collectors)))
         results = {result["policy"]: result for result in answer["results"]}
-        return {collector: results[policy(collector)] for collector in jvm.COLLECTORS}
+        return {collector: results[policy(collector)] for collector in collectors}
 
     def replay(self, stream: Path, collector: str, heap_mib: int) -> Any:
         answer = self.json("replay", stream, "--policy", policy(collector), "--heap", f"{heap_mib}m")

@@ -24,13 +24,14 @@ KINDS: dict[str, Callable[[Simulator, Scope], Score]] = {
     "minimum-heap": minimum_heap.score,
     "ranges": ranges.score,
     "young-collections": young_collections.score,
-    "leak": leak.score,
+    "leak": leak.score_plain,
+    "flags": leak.score_tuned,
     "gc-time": gc_time.score,
     "log-replay": log_replay.score,
     "log-forecast": log_forecast.score,
     "log-steady": log_forecast.score_steady,
 }
-EVERYTHING = Scope((*WORKLOADS, *(each.workload.name for each in leaks.LEAKS)), (17, 25))
+EVERYTHING = Scope((*WORKLOADS, *(each.name for each in leaks.WORKLOADS)), (8, 17, 21, 25))
 QUICK = Scope(("hum-waste", "hum-frag", "hum-onebig", "rhino", "xalan", "leak-slow"), (17,))
 QUICK_KINDS = ("minimum-heap", "young-collections", "leak")
 

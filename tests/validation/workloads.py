@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from jvm import JvmError, find_jdk
+from jvm import CMS_JDK, JvmError, find_jdk
 
 SOURCES = Path(__file__).resolve().parent / "workloads"
 CLASSES = SOURCES.parents[2] / "build" / "validation"
@@ -19,6 +19,9 @@ _XALAN = (CLASSES, _JARS / "xalan2.jar", _JARS / "serializer.jar")
 
 # These were measured as Java 17 classes, which concatenate strings with other allocations.
 _JAVA_17_SOURCES = ("JavacRun", "XalanRun")
+# JDK 8 cannot be recorded, and its strings are larger. These allocate alike there and on 17.
+_FREE_OF_STRINGS = ("Humongous", "Buffers", "Workers", "BigStore", "Leak")
+_LONG_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -36,9 +39,10 @@ class Workload:
     def missing_jars(self) -> list[Path]:
         return [entry for entry in self.classpath if entry != CLASSES and not entry.exists()]
 
-    @property
-    def oldest_jdk(self) -> int:
-        return _release(self.command[0])
+    def is_measured_on(self, jdk: int) -> bool:
+        if jdk == CMS_JDK:
+            return self.command[0] in _FREE_OF_STRINGS
+        return jdk != 21 or self.cpu_seconds < _LONG_SECONDS
 
 
 def _release(main_class: str) -> int:

@@ -14,10 +14,10 @@ from workloads import WORKLOADS
 def score(simulator: Simulator, scope: Scope) -> Score:
     result = Score(("Workload", "Collector", "Heap MiB", "Real young + full", "Predicted",
                     "Real ms", "Estimated", "Ratio"))
-    factors: dict[str, list[float]] = {collector: [] for collector in jvm.COLLECTORS}
+    factors: dict[str, list[float]] = {collector: [] for collector in jvm.COLLECTOR_FLAGS}
     for workload, jdk in runnable(scope, WORKLOADS.values()):
-        for collector in jvm.COLLECTORS:
-            row = probes.Row(workload.name, jdk.version, collector)
+        for collector in jvm.collectors_of(jdk):
+            row = probes.Row(workload.name, jdk, collector)
             for real in probes.roomy_runs(row, [probes.TIMED_MULTIPLE]):
                 # A pause or two says more about page faults than about the collector.
                 if not real.pause_seconds or real.young_pauses + real.full_pauses < 3:

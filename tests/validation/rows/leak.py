@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import leaks
 from scores import MIB, Scope, Score, error, percent
 from simulator import Simulator, runnable
 
-TOLERANCES = {"serial": 0.03, "parallel": 0.05, "g1": 0.05}
+SERIAL_TOLERANCE = 0.03
+TOLERANCE = 0.05
 
 
 def distance(predicted: int, runs: list[int]) -> float:
@@ -14,27 +17,37 @@ def distance(predicted: int, runs: list[int]) -> float:
     return error(predicted, min(max(predicted, min(runs)), max(runs)))
 
 
-def score(simulator: Simulator, scope: Scope) -> Score:
-    result = Score(("Leak", "JDK", "Collector", "Heap MiB", "Real MiB", "Predicted", "Error"))
-    for leak in leaks.LEAKS:
-        for workload, jdk in runnable(scope, [leak.workload]):
-            for collector, tolerance in TOLERANCES.items():
-                runs = leaks.measured(leak, jdk.version, collector)
-                if not runs:
-                    continue
-                recording = simulator.recording(workload, jdk)
-                oom = simulator.replay(recording, collector, leak.heap_mib)["oom"]
-                case = f"{workload.name} {jdk.version} {collector}"
-                if oom:
-                    share = distance(oom["allocated_bytes"], runs)
-                    cells = (f"{oom['allocated_bytes'] / MIB:.1f}",
-                             result.judge(abs(share) <= tolerance, case, percent(share)))
-                else:
-                    cells = (result.judge(False, case, "survives"), "-")
-                result.add(workload.name, jdk.version, collector, leak.heap_mib,
-                           f"{min(runs) / MIB:.1f}-{max(runs) / MIB:.1f}", *cells)
+def _score(simulator: Simulator, scope: Scope, cases: Iterable[leaks.Case]) -> Score:
+    result = Score(("Leak", "JDK", "Collector", "Flags", "Real MiB", "Predicted", "Error"))
+    errors = []
+    for case in cases:
+        runs = leaks.measured(case)
+        if not runs or (case.workload, case.jdk) not in runnable(scope, [case.workload]):
+            continue
+        recording = simulator.recording(case.workload, case.jdk)
+        answer = simulator.json("replay", recording, "--jvm-flags", " ".join(case.jvm_flags))
+        name = " ".join(case.key)
+        if oom := answer["results"][0]["oom"]:
+            share = distance(oom["allocated_bytes"], runs)
+            errors.append(abs(share))
+            tolerance = SERIAL_TOLERANCE if case.collector == "serial" else TOLERANCE
+            cells = (f"{oom['allocated_bytes'] / MIB:.1f}",
+                     result.judge(abs(share) <= tolerance, name, percent(share)))
+        else:
+            cells = (result.judge(False, name, "survives"), "-")
+        result.add(*case.key[:3], f"`{case.flags}`",
+                   f"{min(runs) / MIB:.1f}-{max(runs) / MIB:.1f}", *cells)
     result.summary.append(
         f"{len(result.rows) - len(result.misses)} of {len(result.rows)} are within "
-        f"{TOLERANCES['g1']:.0%} (Serial: {TOLERANCES['serial']:.0%}) of the real runs' range."
+        f"{TOLERANCE:.0%} (Serial: {SERIAL_TOLERANCE:.0%}) of the real runs' range. "
+        f"The worst is off by {max(errors, default=0):.1%}."
     )
     return result
+
+
+def score_plain(simulator: Simulator, scope: Scope) -> Score:
+    return _score(simulator, scope, leaks.PLAIN_CASES)
+
+
+def score_tuned(simulator: Simulator, scope: Scope) -> Score:
+    return _score(simulator, scope, leaks.TUNED_CASES)

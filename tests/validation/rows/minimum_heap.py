@@ -47,8 +47,8 @@ def score(simulator: Simulator, scope: Scope) -> Score:
     for workload, jdk in runnable(scope, WORKLOADS.values()):
         recording = simulator.recording(workload, jdk)
         live_mib = simulator.json("info", recording)["peak_live_bytes"] / MIB
-        for collector, answer in simulator.minimum_heaps(recording).items():
-            row = Row(workload.name, jdk.version, collector)
+        for collector, answer in simulator.minimum_heaps(recording, jdk).items():
+            row = Row(workload.name, jdk, collector)
             if row not in real:
                 continue
             predicted = answer["min_heap_bytes"] // MIB

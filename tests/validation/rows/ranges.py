@@ -20,10 +20,12 @@ def score(simulator: Simulator, scope: Scope) -> Score:
     real = probes.exact_minimum_heaps()
     hits, widths = [], []
     for workload, jdk in runnable(scope, WORKLOADS.values()):
+        if jdk == jvm.CMS_JDK:
+            continue
         cells = []
-        answers = simulator.minimum_heaps(simulator.recording(workload, jdk, "high"))
+        answers = simulator.minimum_heaps(simulator.recording(workload, jdk, "high"), jdk)
         for collector, answer in answers.items():
-            real_mib = real.get(Row(workload.name, jdk.version, collector))
+            real_mib = real.get(Row(workload.name, jdk, collector))
             if real_mib is None:
                 cells.append("-")
                 continue
@@ -32,7 +34,7 @@ def score(simulator: Simulator, scope: Scope) -> Score:
             widths.append((high - low) / real_mib)
             cell = f"{real_mib}, {low}-{high}"
             cells.append(cell if hits[-1] else f"**{cell}**")
-        result.add(workload.name, jdk.version, *cells)
+        result.add(workload.name, jdk, *cells)
     if hits:
         coverage = sum(hits) / len(hits)
         result.conclude(
