@@ -17,11 +17,8 @@ from workloads import CLASSES, SOURCES, WORKLOADS, Workload, compile_all
 
 FOLDER = probes.PROBES_FILE.with_name("logs")
 _CPU_CAP = 120
-_COLLECTORS = {
-    **jvm.COLLECTORS,
-    "cms": "-XX:+UseConcMarkSweepGC",
-    "zgc": "-XX:+UseZGC",
-}
+_COLLECTORS = {**jvm.COLLECTOR_FLAGS, "zgc": "-XX:+UseZGC"}
+_ROOMY_JDK = 17
 
 
 @dataclass(frozen=True)
@@ -93,16 +90,10 @@ STEADY = tuple(
 def roomy(multiple: int, is_probed: bool = False) -> Iterator[LoggedRun]:
     """Each workload that collects at all, under Serial in that multiple of its minimum heap."""
     for name, workload in WORKLOADS.items():
-        for probe in probes.roomy_runs(probes.Row(name, probes.ROOMY_JDK, "serial"), [multiple]):
+        for probe in probes.roomy_runs(probes.Row(name, _ROOMY_JDK, "serial"), [multiple]):
             if not name.startswith("hum-"):
-                yield LoggedRun(workload, probes.ROOMY_JDK, "serial", probe.heap_mib,
+                yield LoggedRun(workload, _ROOMY_JDK, "serial", probe.heap_mib,
                                 is_probed=is_probed)
-
-
-def _log_flags(run: LoggedRun, log: Path) -> list[str]:
-    if run.jdk > 8:
-        return [gclog.log_flag(log, run.is_detailed)]
-    return [f"-Xloggc:{log}", "-XX:+PrintGCDetails" if run.is_detailed else "-XX:+PrintGC"]
 
 
 def make(run: LoggedRun) -> None:
@@ -112,7 +103,8 @@ def make(run: LoggedRun) -> None:
     _, *sizes = jvm.heap_flags("serial", run.heap_mib)
     with tempfile.TemporaryDirectory() as scratch:
         log = Path(scratch, "gc.log")
-        flags = [_COLLECTORS[run.collector], *sizes, *run.flags, *_log_flags(run, log)]
+        flags = [_COLLECTORS[run.collector], *sizes, *run.flags]
+        flags += gclog.log_flags(run.jdk, log, run.is_detailed)
         ended = jvm.run(jdk, flags + run.arguments(), _CPU_CAP)
         if ended.result not in ((jvm.OOM, jvm.OVERHEAD) if run in LEAKING else (jvm.OK,)):
             raise jvm.JvmError(f"{run.name} ended with '{ended.result}'")
