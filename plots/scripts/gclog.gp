@@ -25,6 +25,9 @@ if (has_measured) {
 }
 if (ceiling > 0) { curves = curves."ceiling linecolor rgb limit_colour linewidth 1 dashtype 3 title 'most it can hold', " }
 if (is_ahead) { curves = curves."$outlook using 1:2 with lines linecolor rgb oom_colour dashtype 2 title outlook_title, " }
+if (is_ahead && !in_terminal) {
+    curves = curves."keyentry with boxes linecolor rgb oom_colour fillstyle transparent solid 0.12 noborder title 'error expected', "
+}
 if (has_failed) {
     curves = curves."$outlook using 1:2 with points linecolor rgb oom_colour pointtype 2 pointsize 2 title outlook_title, "
 }
@@ -59,7 +62,7 @@ do for [i = 1:4] {
         curves = curves.sprintf("$%s using 1:2 with points linecolor rgb marks[%d] pointtype %d pointsize 0.5 title kinds[%d], ", kinds[i], i, 3 + 2 * i, i)
     }
 }
-if (curves eq "") { set yrange [0:1] } else { set yrange [*:*]; set logscale y; set offsets 0, 0, graph 0.05, 0 }
+if (curves eq "") { set yrange [0:1] } else { set yrange [*:*]; set logscale y }
 eval "plot ".curves."NaN notitle"
 
 unset multiplot

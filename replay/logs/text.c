@@ -68,8 +68,9 @@ static void describe_growth(const log_analysis *analysis, hs_text *text) {
         hs_text_printf(text, " No recent collection of the old generation has tested whether that "
                              "is live.");
     else if (outlook->trend == HS_TREND_UNPROVEN)
-        hs_text_printf(text, outlook->is_recent ? " That pace is recent, and may be a phase."
-                                                : " Too few collections have measured it.");
+        hs_text_printf(text, outlook->is_recent
+                                 ? " That pace is recent, and may be a phase."
+                                 : " Its measurements are too few or too uneven to be sure.");
 }
 
 static void describe_times(const log_analysis *analysis, hs_text *text) {

@@ -26,11 +26,11 @@ static const double STRAIGHT_SHARE = 0.08;
 // The usual rule of thumb, for a log that has timed no full collection: a second for each live GiB.
 static const double USUAL_SECONDS_PER_BYTE = 1.0 / HS_GIB;
 // The factor by which the time in full collections may be longer, when timed and when not.
-static const double TIMED_DOUBT = 1.6, UNTIMED_DOUBT = 1.8;
+static const double TIMED_DOUBT = 1.7, UNTIMED_DOUBT = 2;
 // No range is narrower than this share of the whole run, either way.
-static const double LEAST_MARGIN = 0.05;
+static const double LEAST_MARGIN = 0.1;
 // One larger request can end that time early.
-static const double LEAST_STRUGGLE_SHARE = 0.3;
+static const double LEAST_STRUGGLE_SHARE = 0.45;
 // A heap that is full is given at least this share of the time that it has held out so far.
 static const double OVERDUE_SHARE = 0.5;
 
@@ -232,16 +232,28 @@ static bool is_straight(const history *past) {
     return true;
 }
 
+// Often enough, and the rise is clear of any fall between two measurements. A concurrent cycle
+// counts half, because it leaves all that was allocated while it ran.
+static bool is_well_measured(const history *past) {
+    size_t halves = 0;
+    uint64_t lowest_bytes = HS_UNKNOWN, last_bytes = 0, fall_bytes = 0;
+    for (size_t i = 0; i < past->points.count; i++) {
+        const hs_live_point *point = past->points.items[i];
+        lowest_bytes =
+            hs_min(lowest_bytes, i < past->points.count / 4 ? HS_UNKNOWN : point->trend_bytes);
+        if (!point->is_measured)
+            continue;
+        halves += point->entry->collection.kind == HS_COLLECTION_FULL ? 2 : 1;
+        fall_bytes = hs_max(fall_bytes, hs_minus(last_bytes, point->left_bytes));
+        last_bytes = point->left_bytes;
+    }
+    return halves / 2 >= LEAST_MEASUREMENTS && hs_minus(last_bytes, lowest_bytes) > 2 * fall_bytes;
+}
+
 // With few measurements, only the regularity of a leak tells it from a program that works in
 // phases. With none, objects must also reach the old generation by age and hardly die on the way.
 static bool is_proven(const history *past, const hs_log_outlook *outlook, const habits *usual) {
-    // What a concurrent cycle leaves includes all that was allocated while it ran.
-    size_t weight = 0;
-    for (size_t i = 0; i < past->points.count; i++) {
-        const hs_live_point *point = past->points.items[i];
-        weight += point->entry->collection.kind == HS_COLLECTION_FULL ? 2 : point->is_measured;
-    }
-    if (outlook->is_confirmed && weight >= 2 * LEAST_MEASUREMENTS)
+    if (outlook->is_confirmed && is_well_measured(past))
         return true;
     bool is_by_age = usual->is_all_tenured && usual->leaked_share < HS_SURVIVOR_SHARE;
     return past->levels.count >= LEAST_LEVELS && is_straight(past) &&

@@ -76,6 +76,14 @@ LEAKING = (
     LoggedRun(_leak(15, 10), 21, "g1", 256, ("-Xms32m",)),
     LoggedRun(_leak(6, 12), 8, "cms", 64),
     LoggedRun(_leak(7, 12), 21, "zgc", 96, is_detailed=False),
+    LoggedRun(_leak(7, 8), 21, "serial", 64),
+    LoggedRun(_leak(12, 15), 17, "serial", 96, is_detailed=False),
+    LoggedRun(_leak(2, 3), 8, "serial", 40),
+    LoggedRun(_leak(5, 5), 25, "parallel", 80),
+    LoggedRun(_leak(10, 14), 21, "parallel", 64, is_detailed=False),
+    LoggedRun(_leak(3, 3), 21, "g1", 96),
+    LoggedRun(_leak(9, 10), 8, "g1", 96),
+    LoggedRun(_leak(25, 30), 25, "g1", 128),
     LoggedRun(_RHINO_LEAK, 17, "g1", 40),
     LoggedRun(_RHINO_LEAK, 25, "parallel", 32),
 )
@@ -84,6 +92,13 @@ STEADY = tuple(
     LoggedRun(_repeated(name, times), 17, collector, heap_mib)
     for name, times in (("rhino", 8), ("h2", 4), ("xalan", 5), ("javac", 3))
     for collector, heap_mib in (("serial", 96), ("parallel", 192), ("g1", 96))
+) + (
+    LoggedRun(_repeated("workers", 4), 25, "g1", 128),
+    LoggedRun(_repeated("phases", 5), 21, "parallel", 128),
+    LoggedRun(_repeated("h2", 5), 25, "serial", 200),
+    LoggedRun(_repeated("xalan", 6), 21, "g1", 200),
+    LoggedRun(_repeated("rhino", 4), 25, "serial", 300),
+    LoggedRun(_repeated("buffers", 6), 17, "g1", 400),
 )
 
 
