@@ -148,6 +148,7 @@ uint64_t hs_art_collect(hs_art_heap *heap, hs_art_gc gc) {
     heap->last_gc = gc;
     heap->collection_count++;
     hs_collected(heap->world, &collection);
+    heap->last_gc_end_seconds = collection.seconds + collection.pause_seconds;
     heap->discarded = (hs_art_refusal){0};
     return freed_bytes;
 }

@@ -97,6 +97,7 @@ struct hs_art_heap {
 
     // For the log and for explanations.
     hs_art_gc last_gc;
+    double last_gc_end_seconds;
     uint64_t last_request_bytes;
     hs_art_refusal discarded; // Of the large-object space, if it has not been logged yet.
 };

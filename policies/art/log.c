@@ -57,7 +57,7 @@ static const char *collector_name(const hs_art_heap *heap, const hs_art_gc *gc) 
 // Up to where a suffix may follow.
 static void begin_error(const hs_art_heap *heap, hs_art_refusal refusal, hs_text *log) {
     uint64_t limit_bytes = heap->footprint.limit_bytes;
-    begin_line(log, hs_seconds(heap->world), 'W');
+    begin_line(log, fmax(hs_seconds(heap->world), heap->last_gc_end_seconds), 'W');
     hs_text_printf(log,
                    "Throwing OutOfMemoryError \"Failed to allocate a %" PRIu64
                    " byte allocation with %" PRIu64 " free bytes and %s until OOM",

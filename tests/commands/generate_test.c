@@ -107,19 +107,20 @@ static void the_seed_alone_decides_the_stream(void **state) {
     assert_string_not_equal(run_ok(command, 5), run_ok(command, 6));
 }
 
-// Measured on OpenJDK 17. The first count is 10 or 11 there, by what else the program holds.
+// Measured on OpenJDK 17. The first count is 10 or 11 there, by the initial heap.
 static void it_reproduces_failures_of_real_jvms(void **state) {
     (void)state;
     const char *allocation = "oom.allocation";
-    assert_in_range(integer_at(result_of("keep count=99 length=4m", "hotspot-g1:region=4m", "100m"),
-                               allocation),
-                    10, 11);
-    assert_int_equal(
-        integer_at(result_of("keep count=99 length=4194288", "hotspot-g1:region=4m", "100m"),
+    assert_in_range(
+        integer_at(result_of("keep count=99 length=4m", "hotspot-g1:region=4m:archive=on", "100m"),
                    allocation),
-        22);
+        10, 11);
+    assert_int_equal(integer_at(result_of("keep count=99 length=4194288",
+                                          "hotspot-g1:region=4m:archive=on", "100m"),
+                                allocation),
+                     22);
     assert_int_equal(
-        integer_at(result_of("keep count=99 length=1m", "hotspot-g1:region=1m", "128m"),
+        integer_at(result_of("keep count=99 length=1m", "hotspot-g1:region=1m:archive=on", "128m"),
                    allocation),
         62);
     const char *policies[] = {"hotspot-g1", "hotspot-serial", "hotspot-parallel"};

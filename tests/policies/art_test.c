@@ -363,6 +363,14 @@ static void log_lines_are_those_of_the_release(void **state) {
                     "Forcing collection of SoftReferences for 1024B allocation");
 }
 
+static void the_log_never_goes_back_in_time(void **state) {
+    (void)state;
+    const char *log = replay("keep count=20 size=1m for=1s", "art-cms", 16 * M).log;
+    assert_contains(log, "Throwing");
+    for (const char *next; *(next = strchr(log, '\n') + 1); log = next)
+        assert_true(strncmp(log, next, strlen("01-01 00:00:00.000")) <= 0);
+}
+
 static void write_booleans(script *self) {
     hs_error error;
     hs_type type = {.name = "Flags", .superclass = HS_NONE, .fields = {[HS_WIDTH_1] = 8}};
@@ -478,6 +486,7 @@ int main(void) {
         cmocka_unit_test(bitmaps_are_pinned_on_the_heap_until_android_8),
         cmocka_unit_test(mark_compact_cuts_buffers_and_slides_survivors_down),
         cmocka_unit_test(log_lines_are_those_of_the_release),
+        cmocka_unit_test(the_log_never_goes_back_in_time),
         cmocka_unit_test(the_release_is_the_streams_own_unless_another_is_asked_for),
         cmocka_unit_test(a_dump_keeps_its_holes_under_its_own_collector),
         cmocka_unit_test(a_device_preset_gives_the_limit_and_the_growth),
