@@ -188,7 +188,8 @@ hs_plot *hs_plot_gclog(const hs_gclog *log, const hs_live_set *live, const hs_lo
     for (hs_collection_kind kind = 0; kind < HS_COLLECTION_KIND_COUNT; kind++)
         add_pauses(&self, kind);
     add_outlook(&self, outlook);
-    double margin = (self.end - self.start) / 100;
+    // A moment late in a long run would leave the two ends the same in print.
+    double margin = fmax((self.end - self.start) / 100, self.end / 10000);
     hs_plot_set_number(self.plot, "x_start", (self.start - margin) / self.x_unit);
     hs_plot_set_number(self.plot, "x_end", (self.end + margin) / self.x_unit);
     return self.plot;

@@ -121,13 +121,23 @@ static void tell_watcher(hs_log_reading *reading) {
     }
 }
 
+// 0 if the text does not start with one.
+static size_t colour_code_length(const char *text, size_t length) {
+    if (length < 3 || text[0] != '\x1b' || text[1] != '[')
+        return 0;
+    size_t end = 2;
+    while (end + 1 < length && (text[end] == ';' || hs_is_digit(text[end])))
+        end++;
+    return text[end] == 'm' ? end + 1 : 0;
+}
+
 size_t hs_log_clean_text(char *text, size_t length) {
     size_t kept = 0;
     for (size_t i = 0; i < length; i++) {
         char next = (char)(i + 1 < length ? text[i + 1] : '\0');
-        if (text[i] == '\x1b' && next == '[') {
-            for (i += 2; i < length && (text[i] == ';' || hs_is_digit(text[i]));)
-                i++;
+        size_t colour_length = colour_code_length(text + i, length - i);
+        if (colour_length) {
+            i += colour_length - 1;
         } else if (text[i] == '\xc2' && next == '\xa0') {
             text[kept++] = ' ';
             i++;
