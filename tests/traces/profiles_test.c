@@ -236,6 +236,7 @@ static void an_aprof_report_that_cannot_be_trusted_says_why(void **state) {
         {APROF_BLOCK("TOTAL", "16", "\tb: 16 bytes in 1 objects\n"), "before any type"},
         {APROF_BLOCK("TOTAL", "16", "A: many\n"), "line 12"},
         {APROF_BLOCK("TOTAL", "16", "A: 99999999999999999999999 bytes in 1 objects\n"), "1 PiB"},
+        {APROF_BLOCK("TOTAL", "16", "A: 1600000000000 bytes in 100000000000 objects\n"), "--scale"},
         {APROF_BLOCK("TOTAL", "16", ""), "truncated"},
         {APROF_BLOCK("LAST", "16", ""), "no 'TOTAL"},
     };

@@ -8,8 +8,8 @@
 #include "traces/profiles/lifetimes.h"
 
 enum {
-    MAX_SINGLE_BIRTHS = 10 * 1000 * 1000, // A larger profile streams as cohorts,
-    COHORT_COUNT = 2 * 1000 * 1000,       // of which there are about this many.
+    MAX_SINGLE_BIRTHS = 2 * 1000 * 1000, // A larger profile streams as cohorts,
+    COHORT_COUNT = 400 * 1000,           // of which there are about this many.
     CLOCK_READINGS = 1000,
     ALIGNMENT_BYTES = 8,
 };
@@ -214,6 +214,10 @@ bool hs_profile_play(const hs_profile *profile, const hs_reading *reading, hs_er
     for (size_t i = 0; is_played && i < profile->rows.count; i++)
         is_played = add_row(&self, profile->rows.items[i], uses_live_counts, error) ||
                     hs_fail_within(error, "%s", hs_input_name(reading->inputs[0]));
+    if (is_played && self.objects >= hs_bit(HS_OBJECT_NUMBER_BITS))
+        is_played = hs_fail(error, "%s: its %s objects pass the limit of 2^%d; add --scale N",
+                            hs_input_name(reading->inputs[0]), hs_count_label(self.objects).text,
+                            HS_OBJECT_NUMBER_BITS);
     if (is_played) {
         state_model(&self, uses_live_counts);
         size_cohorts(&self);
