@@ -17,6 +17,10 @@ static const char LOG_STEP[] =
 static const char DUMP_STEP[] =
     "`heapsim gclog gc.log` tells a leak from a heap that is too small. To see what fills it, run "
     "with `-XX:+HeapDumpOnOutOfMemoryError`, then `heapsim frag java_pid*.hprof`.";
+static const char REQUEST_STEP[] =
+    "Work out the array's SIZE from the top of the stack trace, then `heapsim generate keep "
+    "count=1 "
+    "size=SIZE -o - | heapsim minheap - --policy hotspot-serial,hotspot-parallel,hotspot-g1`.";
 static const char FULL_REMEDY[] =
     "Raise -Xmx if the live set is meant to be this large; a leak will fill any heap.";
 
@@ -148,8 +152,12 @@ static void diagnose(const hs_incident *incident, hs_diagnosis *diagnosis) {
     }
     if (last)
         judge(incident, last, diagnosis);
+    bool would_log_tell = !last || (diagnosis->verdict == HS_VERDICT_UNKNOWN &&
+                                    hs_hotspot_collector_is(incident->log, "G1"));
     hs_text_printf(&diagnosis->next_step, "%s",
-                   last && diagnosis->verdict != HS_VERDICT_UNKNOWN ? DUMP_STEP : LOG_STEP);
+                   would_log_tell                             ? LOG_STEP
+                   : diagnosis->verdict == HS_VERDICT_UNKNOWN ? REQUEST_STEP
+                                                              : DUMP_STEP);
 }
 
 static bool is_futile(const hs_log_entry *entry) {

@@ -55,8 +55,7 @@ log_analysis log_analyse(const char *input, const hs_gclog *log, uint64_t limit_
                              .ceiling = rules->ceiling(log, limit_bytes),
                              .is_limit_given = limit_bytes || log->setup.limit_bytes};
     analysis.findings = hs_log_findings(log, &analysis.summary);
-    if (rules->silent_failure && !log->failures.count)
-        analysis.last_gasp = rules->silent_failure(log, false);
+    analysis.last_gasp = hs_silent_failure(rules, log, false);
     if (analysis.last_gasp)
         add_last_gasp(&analysis);
     analysis.outlook =

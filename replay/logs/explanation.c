@@ -231,9 +231,7 @@ static void add_logged_failures(explainer *self, const hs_gclog *log) {
                     (hs_incident){"", log, failure->entries_before, failure->request_bytes, 0},
                     said, failure->line);
     }
-    const hs_log_entry *last = !log->failures.count && said.rules->silent_failure
-                                   ? said.rules->silent_failure(log, true)
-                                   : NULL;
+    const hs_log_entry *last = hs_silent_failure(said.rules, log, true);
     if (last) {
         add_failure(self, (hs_incident){"", log, last->collection.index + 1, HS_UNKNOWN, 0}, said,
                     last->line);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "policies/log_rules.h"
 #include "replay/cli/console.h"
 #include "replay/cli/json.h"
 #include "replay/logs/analysis.h"
@@ -15,12 +16,21 @@ typedef struct {
     bool has_failed;
 } outcome;
 
+// The stream must fail where the run did, also if the log does not name the error.
 static bool read_stream(void *context, hs_stream *stream, hs_sink sink, hs_error *error) {
     const replayed_log *replayed = context;
-    if (!hs_gclog_is_replayable(&replayed->log, error))
+    hs_gclog view = replayed->log;
+    if (!hs_gclog_is_replayable(&view, error))
         return hs_fail_within(error, "%s", replayed->files->paths[0]);
-    return hs_log_write_stream(&replayed->log, replayed->files->options.lifetimes, stream, sink,
-                               error);
+    const hs_log_entry *last = hs_silent_failure(hs_log_rules_of(view.setup.runtime), &view, false);
+    hs_log_failure failure = {0};
+    if (last) {
+        failure.request_bytes = last->request_bytes;
+        failure.entries_before = last->collection.index + 1;
+        view.failures.items = &failure;
+        view.failures.count = 1;
+    }
+    return hs_log_write_stream(&view, replayed->files->options.lifetimes, stream, sink, error);
 }
 
 hs_source replayed_log_source(replayed_log *replayed) {

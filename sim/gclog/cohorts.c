@@ -23,6 +23,7 @@ enum {
     FEWEST_SLICES = 8,
     MOST_SLICES = 32,
     WANTED_SLICES = 1 << 20,
+    SHORTFALL_DIVISOR = 50, // The margin within which a heap counts as full.
 };
 
 // Twelve days at 1 GiB a second.
@@ -218,6 +219,16 @@ static void write_end(writer *self, const hs_gclog *log, const hs_live_set *live
     write_interval(self, plan);
 }
 
+// A run that failed on a small request needed more than it had, though no collection shows that.
+static void write_failure(writer *self, const hs_log_failure *failure, hs_placement placement) {
+    uint64_t live_bytes = self->survivors.bytes + self->elders.bytes;
+    if (is_large(failure->request_bytes))
+        bear_array(self, failure->request_bytes, NULL);
+    else if (placement != HS_PLACE_EARLIEST)
+        bear(self, self->member_shape, self->member_bytes,
+             live_bytes / SHORTFALL_DIVISOR / self->member_bytes, NULL);
+}
+
 static void write_points(writer *self, const hs_gclog *log, const hs_live_set *live,
                          hs_placement placement) {
     const hs_log_failure *failure = log->failures.items, *end = failure + log->failures.count;
@@ -230,8 +241,8 @@ static void write_points(writer *self, const hs_gclog *log, const hs_live_set *l
             hs_builder_mark(&self->builder, HS_EVENT_EXPLICIT_GC);
         size_t entry_count = (size_t)(point->entry - log->entries.items) + 1;
         for (; failure < end && failure->entries_before <= entry_count; failure++)
-            if (failure->entries_before == entry_count && is_large(failure->request_bytes))
-                bear_array(self, failure->request_bytes, NULL);
+            if (failure->entries_before == entry_count)
+                write_failure(self, failure, placement);
     }
     write_end(self, log, live, placement);
 }

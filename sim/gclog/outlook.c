@@ -348,7 +348,7 @@ hs_log_outlook hs_log_outlook_of(const hs_gclog *log, const hs_live_set *live,
     if (past.last)
         outlook.last_bytes =
             hs_known_or(past.last->trend_bytes, past.last->live_bytes[HS_PLACE_LIKELY]);
-    if (past.levels.count > 1)
+    if (past.levels.count > 2)
         judge_trend(&past, &ceiling, &outlook);
     if (isnan(outlook.last_seconds))
         outlook.forecast.bytes_per_second = NAN;

@@ -21,6 +21,12 @@ const char *hs_gloss_for(const hs_gloss *glossary, const char *text) {
     return NULL;
 }
 
+const hs_log_entry *hs_silent_failure(const hs_log_rules *rules, const hs_gclog *log,
+                                      bool is_excerpt) {
+    return rules->silent_failure && !log->failures.count ? rules->silent_failure(log, is_excerpt)
+                                                         : NULL;
+}
+
 static uint64_t larger_capacity(uint64_t bytes, const hs_occupancy *space) {
     return hs_max(bytes, hs_known_or(space->capacity_bytes, 0));
 }

@@ -113,7 +113,7 @@ static void each_process_is_judged_by_its_own_lines(void **state) {
 #define G1_FULL(use) "[9.0s][info][gc] GC(9) Pause Full (G1 Compaction Pause) " use " 50.0ms\n"
 #define G1_REQUEST(bytes)                                                                          \
     "[8.9s][debug][gc,ergo] GC(9) Attempt heap expansion (allocation request "                     \
-    "failed). allocation request: " #bytes "B\n"
+    "failed). Allocation request: " #bytes "B\n"
 #define HUMONGOUS                                                                                  \
     "[9.0s][info][gc,heap] GC(9) Humongous regions: 120->120\n"                                    \
     "[0.1s][info][gc,init] Heap Region Size: 1M\n"

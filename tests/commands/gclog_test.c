@@ -156,7 +156,9 @@ static void a_failure_that_the_log_does_not_name_is_found(void **state) {
            path);
     assert_near(number_at(gclog(path), "forecast.oom_seconds"), 21.476, 0.001);
     assert_contains(run_ok("heapsim gclog %s", path), "Probably an OutOfMemoryError");
-    assert_contains(run("heapsim minheap %s --policy ideal", path).err, "only a lower bound");
+    json_t *answer = run_json("heapsim minheap %s --policy hotspot-serial --json", path);
+    assert_contains(string_at(answer, "warnings.0"), "only a lower bound");
+    assert_true(integer_at(answer, "results.0.min_heap_bytes") > 48 * HS_MIB);
 }
 
 static void a_recorded_leak_gets_a_time_under_each_policy(void **state) {

@@ -84,6 +84,12 @@ LEAKING = (
     LoggedRun(_leak(3, 3), 21, "g1", 96),
     LoggedRun(_leak(9, 10), 8, "g1", 96),
     LoggedRun(_leak(25, 30), 25, "g1", 128),
+    LoggedRun(_leak(6, 10), 25, "serial", 56),
+    LoggedRun(_leak(15, 20), 8, "serial", 100, is_detailed=False),
+    LoggedRun(_leak(4, 5), 17, "parallel", 72),
+    LoggedRun(_leak(12, 15), 25, "parallel", 120),
+    LoggedRun(_leak(6, 7), 17, "g1", 80, is_detailed=False),
+    LoggedRun(_leak(10, 10), 25, "g1", 160),
     LoggedRun(_RHINO_LEAK, 17, "g1", 40),
     LoggedRun(_RHINO_LEAK, 25, "parallel", 32),
 )
@@ -99,6 +105,10 @@ STEADY = tuple(
     LoggedRun(_repeated("xalan", 6), 21, "g1", 200),
     LoggedRun(_repeated("rhino", 4), 25, "serial", 300),
     LoggedRun(_repeated("buffers", 6), 17, "g1", 400),
+    LoggedRun(_repeated("javac", 4), 17, "serial", 56),
+    LoggedRun(_repeated("phases", 4), 25, "g1", 100),
+    LoggedRun(_repeated("h2", 4), 21, "parallel", 90),
+    LoggedRun(_repeated("workers", 3), 17, "serial", 110),
 )
 
 

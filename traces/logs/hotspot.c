@@ -166,17 +166,20 @@ bool hs_hotspot_take_error(hs_hotspot_reader *reader, const char *text) {
         return false;
     hs_log_reading *reading = reader->reading;
     const hs_gclog *log = reading->log;
-    double seconds = log->entries.count ? hs_entry_end_seconds(hs_array_last(&log->entries)) : NAN;
-    hs_log_add_failure(
-        reading->log,
-        (hs_log_failure){.seconds = seconds, .line = reading->line, .request_bytes = HS_UNKNOWN});
+    const hs_log_entry *last = log->entries.count ? hs_array_last(&log->entries) : NULL;
+    hs_log_add_failure(reading->log,
+                       (hs_log_failure){.seconds = last ? hs_entry_end_seconds(last) : NAN,
+                                        .line = reading->line,
+                                        .request_bytes = last ? last->request_bytes : HS_UNKNOWN});
     return true;
 }
 
 void hs_hotspot_take_request(const char *text, hs_log_entry *entry) {
-    const char *request = strstr(text, "allocation request: ");
+    const char *request = strcasestr(text, "allocation request: ");
     uint64_t bytes;
-    if (request && hs_scan_word(&request, "allocation request: ") &&
-        hs_scan_count(&request, &bytes) && bytes)
+    if (!request)
+        return;
+    request += strlen("allocation request: ");
+    if (hs_scan_count(&request, &bytes) && bytes)
         entry->request_bytes = bytes;
 }
