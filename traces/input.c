@@ -19,6 +19,7 @@
 #include "sim/base/memory.h"
 
 enum {
+    FIRST_READ_BYTES = 4096, // Reads double from here, so that a small input needs a small buffer.
     READ_BYTES = 256 * 1024, // Small enough to be still in the cache when it is parsed.
     HEAD_WAIT_MILLISECONDS = 250,
 };
@@ -188,11 +189,13 @@ static bool read_more(hs_input *input) {
         input->buffer.count -= input->start;
         input->start = 0;
     }
-    hs_array_reserve(&input->buffer, input->buffer.count + READ_BYTES + 1); // 1 for a line's NUL.
+    size_t room =
+        hs_clamp(input->buffer_offset + input->buffer.count, FIRST_READ_BYTES, READ_BYTES);
+    hs_array_reserve(&input->buffer, input->buffer.count + room + 1); // 1 for a line's NUL.
     uint8_t *to = input->buffer.items + input->buffer.count;
-    size_t length = input->archive           ? read_archive(input, to, READ_BYTES)
-                    : input->descriptor >= 0 ? read_descriptor(input, to, READ_BYTES)
-                                             : read_memory(input, to, READ_BYTES);
+    size_t length = input->archive           ? read_archive(input, to, room)
+                    : input->descriptor >= 0 ? read_descriptor(input, to, room)
+                                             : read_memory(input, to, room);
     input->buffer.count += length;
     input->has_ended = length == 0;
     return length > 0;

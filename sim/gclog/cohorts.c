@@ -231,7 +231,8 @@ static void write_failure(writer *self, const hs_log_failure *failure, hs_placem
 
 static void write_points(writer *self, const hs_gclog *log, const hs_live_set *live,
                          hs_placement placement) {
-    const hs_log_failure *failure = log->failures.items, *end = failure + log->failures.count;
+    const hs_log_failure *failures = log->failures.items;
+    size_t next = 0;
     double surviving_share = 0;
     for (size_t i = 0; i < live->points.count && hs_builder_wants_more(&self->builder); i++) {
         const hs_live_point *point = &live->points.items[i];
@@ -240,9 +241,9 @@ static void write_points(writer *self, const hs_gclog *log, const hs_live_set *l
         if (point->is_explicit)
             hs_builder_mark(&self->builder, HS_EVENT_EXPLICIT_GC);
         size_t entry_count = (size_t)(point->entry - log->entries.items) + 1;
-        for (; failure < end && failure->entries_before <= entry_count; failure++)
-            if (failure->entries_before == entry_count)
-                write_failure(self, failure, placement);
+        for (; next < log->failures.count && failures[next].entries_before <= entry_count; next++)
+            if (failures[next].entries_before == entry_count)
+                write_failure(self, &failures[next], placement);
     }
     write_end(self, log, live, placement);
 }
