@@ -300,8 +300,11 @@ const hs_policy hs_hotspot_parallel = {
     .heap_step_bytes = HS_JVM_HEAP_STEP_BYTES,
     .smallest_heap_bytes = HS_JVM_HEAP_STEP_BYTES,
     .largest_heap_bytes = HS_JVM_LARGEST_HEAP_BYTES,
-    .costs = {[HS_COLLECTION_YOUNG] = {.fixed_seconds = 3e-4, .seconds_per_copied_byte = 1e-9},
-              [HS_COLLECTION_FULL] = {.fixed_seconds = 1e-3, .seconds_per_marked_byte = 2e-9}},
+    .costs =
+        {
+            [HS_COLLECTION_YOUNG] = HS_JVM_COST(1, 40, 0.3),
+            [HS_COLLECTION_FULL] = HS_JVM_COST(3, 60, 0.05),
+        },
     .layout = hs_generations_layout,
     .create = create,
     .destroy = hs_generations_destroy,

@@ -218,8 +218,11 @@ const hs_policy hs_hotspot_serial = {
     .heap_step_bytes = HS_JVM_HEAP_STEP_BYTES,
     .smallest_heap_bytes = HS_JVM_HEAP_STEP_BYTES,
     .largest_heap_bytes = HS_JVM_LARGEST_HEAP_BYTES,
-    .costs = {[HS_COLLECTION_YOUNG] = {.fixed_seconds = 3e-4, .seconds_per_copied_byte = 2e-9},
-              [HS_COLLECTION_FULL] = {.fixed_seconds = 1e-3, .seconds_per_marked_byte = 2e-9}},
+    .costs =
+        {
+            [HS_COLLECTION_YOUNG] = HS_JVM_COST(0.3, 100, 0.6),
+            [HS_COLLECTION_FULL] = HS_JVM_COST(2, 75, 0.1),
+        },
     .layout = hs_generations_layout,
     .create = create,
     .destroy = hs_generations_destroy,

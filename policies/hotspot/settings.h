@@ -12,6 +12,14 @@
 // from-space.
 enum { HS_FIRST_JDK_WITH_SHORT_SERIAL_LADDER = 23 };
 
+// A row of a collector's cost table: milliseconds a pause, nanoseconds for each object traced, and
+// for each byte copied. See docs/hotspot.md for how they were measured.
+#define HS_JVM_COST(pause_ms, object_ns, copied_byte_ns)                                           \
+    {                                                                                              \
+        .fixed_seconds = (pause_ms)*1e-3, .seconds_per_traced_object = (object_ns)*1e-9,           \
+        .seconds_per_copied_byte = (copied_byte_ns)*1e-9                                           \
+    }
+
 // The first rows of a collector's parameter table.
 // clang-format off
 #define HS_JVM_PARAMETERS                                                                          \

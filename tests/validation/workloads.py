@@ -21,7 +21,7 @@ _XALAN = (CLASSES, _JARS / "xalan2.jar", _JARS / "serializer.jar")
 _JAVA_17_SOURCES = ("JavacRun", "XalanRun")
 # JDK 8 cannot be recorded, and its strings are larger. These allocate alike there and on 17.
 _FREE_OF_STRINGS = ("Humongous", "Buffers", "Workers", "BigStore", "Leak")
-_LONG_SECONDS = 10
+_SLOW_NEAR_MINIMUM = ("rhino", "xalan", "h2", "javac", "xalan-big")
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Workload:
     def is_measured_on(self, jdk: int) -> bool:
         if jdk == CMS_JDK:
             return self.command[0] in _FREE_OF_STRINGS
-        return jdk != 21 or self.cpu_seconds < _LONG_SECONDS
+        return jdk != 21 or self.name not in _SLOW_NEAR_MINIMUM
 
 
 def _release(main_class: str) -> int:

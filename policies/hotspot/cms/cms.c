@@ -159,11 +159,9 @@ const hs_policy hs_hotspot_cms = {
     .largest_heap_bytes = HS_LEDGER_LIMIT_BYTES,
     .costs =
         {
-            [HS_COLLECTION_YOUNG] = {.fixed_seconds = 1e-3, .seconds_per_copied_byte = 3e-9},
-            [HS_COLLECTION_FULL] = {.fixed_seconds = 2e-3, .seconds_per_marked_byte = 4e-9},
-            [HS_COLLECTION_CYCLE] = {.fixed_seconds = 2e-3,
-                                     .seconds_per_marked_byte = 2e-9,
-                                     .seconds_per_swept_byte = 0.6e-9},
+            [HS_COLLECTION_YOUNG] = HS_JVM_COST(1.4, 70, 0.5),
+            [HS_COLLECTION_FULL] = HS_JVM_COST(2, 130, 0.1),
+            [HS_COLLECTION_CYCLE] = HS_JVM_COST(2, 50, 0),
         },
     .layout = layout,
     .create = create,

@@ -79,8 +79,10 @@ void hs_cms_advance(hs_cms *heap) {
     if (cycle->phase == HS_CMS_MARKING && now >= cycle->phase_ends_at)
         enter(cycle, HS_CMS_PRECLEANING, preclean_length(heap));
     if (cycle->phase == HS_CMS_PRECLEANING && now >= cycle->phase_ends_at)
-        pause_and_enter(heap, hs_cms_final_remark, HS_CMS_SWEEPING,
-                        (hs_work){.swept_bytes = hs_cms_old_used_bytes(&heap->old)});
+        pause_and_enter(
+            heap, hs_cms_final_remark, HS_CMS_SWEEPING,
+            (hs_work){.swept_bytes = hs_cms_old_used_bytes(&heap->old),
+                      .traced_objects = heap->old.objects.object_count + heap->old.dead.count});
     if (cycle->phase != HS_CMS_SWEEPING)
         return;
     if (now >= cycle->phase_ends_at) {

@@ -1,4 +1,4 @@
-// The G1 collector as a policy. See docs/g1.md.
+// The G1 collector as a policy. See docs/hotspot.md.
 #include "policies/hotspot/g1/heap.h"
 
 #include <math.h>
@@ -65,12 +65,10 @@ const hs_policy hs_hotspot_g1 = {
     .largest_heap_bytes = HS_JVM_LARGEST_HEAP_BYTES,
     .costs =
         {
-            [HS_COLLECTION_YOUNG] = {.fixed_seconds = 1e-3, .seconds_per_copied_byte = 2e-9},
-            [HS_COLLECTION_MIXED] = {.fixed_seconds = 1e-3, .seconds_per_copied_byte = 2e-9},
-            [HS_COLLECTION_FULL] = {.fixed_seconds = 3e-3, .seconds_per_marked_byte = 1.2e-9},
-            [HS_COLLECTION_CYCLE] = {.fixed_seconds = 0.6e-3,
-                                     .seconds_per_marked_byte = 1.6e-9,
-                                     .seconds_per_swept_byte = 0.7e-9},
+            [HS_COLLECTION_YOUNG] = HS_JVM_COST(0.8, 30, 0.3),
+            [HS_COLLECTION_MIXED] = HS_JVM_COST(0.8, 30, 0.3),
+            [HS_COLLECTION_FULL] = HS_JVM_COST(3, 45, 0.1),
+            [HS_COLLECTION_CYCLE] = HS_JVM_COST(0.8, 50, 0),
         },
     .layout = hs_g1_layout,
     .create = create,

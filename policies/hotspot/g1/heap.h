@@ -1,4 +1,4 @@
-// The state of a G1 heap, and what its parts offer one another. See docs/g1.md.
+// The state of a G1 heap, and what its parts offer one another. See docs/hotspot.md.
 #pragma once
 
 #include "policies/hotspot/ages.h"

@@ -76,7 +76,8 @@ static bool is_worth_evacuating(const hs_g1 *heap, uint32_t index) {
 
 // Remembered sets are rebuilt by a pass over what was marked.
 static hs_work rebuilding(const hs_g1_cycle *cycle) {
-    return (hs_work){.swept_bytes = cycle->marking.marked_bytes};
+    return (hs_work){.swept_bytes = cycle->marking.marked_bytes,
+                     .traced_objects = cycle->marking.traced_objects};
 }
 
 static void remark(hs_g1 *heap) {
