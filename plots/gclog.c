@@ -31,7 +31,7 @@ static void add_row(const chart *self, double place, const uint64_t *sizes, size
     hs_plot_add_data(self->plot, "%.9g", place / self->x_unit);
     for (size_t i = 0; i < count; i++)
         hs_plot_add_data(self->plot, " %g",
-                         hs_is_known(sizes[i]) ? (double)sizes[i] / self->y_unit.bytes : NAN);
+                         hs_is_known(sizes[i]) ? (double)sizes[i] / self->y_unit.amount : NAN);
     hs_plot_add_data(self->plot, "\n");
 }
 
@@ -117,7 +117,7 @@ static void add_outlook(chart *self, const hs_log_outlook *outlook) {
     hs_plot *plot = self->plot;
     double horizon = self->end + LONGEST_OUTLOOK * (self->end - self->start);
     bool is_ahead = !outlook->has_failed && forecast->oom_seconds < horizon;
-    hs_plot_set_number(plot, "ceiling", (double)outlook->ceiling_bytes / self->y_unit.bytes);
+    hs_plot_set_number(plot, "ceiling", (double)outlook->ceiling_bytes / self->y_unit.amount);
     hs_plot_set_number(plot, "has_failed", outlook->has_failed);
     hs_plot_set_number(plot, "is_ahead", is_ahead);
     hs_plot_set_text(plot, "outlook_title",

@@ -165,8 +165,8 @@ bool hs_plot_render(const hs_plot *plot, hs_image_format format, hs_text *image,
 hs_plot_unit hs_plot_size_unit(double largest_bytes) {
     static const char *const names[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB"};
     hs_plot_unit unit = {1, names[0]};
-    for (size_t i = 1; i < HS_LENGTH(names) && largest_bytes >= 2048 * unit.bytes; i++)
-        unit = (hs_plot_unit){unit.bytes * 1024, names[i]};
+    for (size_t i = 1; i < HS_LENGTH(names) && largest_bytes >= 2048 * unit.amount; i++)
+        unit = (hs_plot_unit){unit.amount * 1024, names[i]};
     return unit;
 }
 
@@ -174,7 +174,7 @@ hs_plot_unit hs_plot_time_unit(double longest_seconds) {
     static const hs_plot_unit units[] = {
         {1e-3, "ms"}, {1, "s"}, {60, "min"}, {3600, "h"}, {86400, "days"}};
     size_t index = 0;
-    while (index + 1 < HS_LENGTH(units) && longest_seconds >= 2 * units[index + 1].bytes)
+    while (index + 1 < HS_LENGTH(units) && longest_seconds >= 2 * units[index + 1].amount)
         index++;
     return units[index];
 }

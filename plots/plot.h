@@ -36,7 +36,7 @@ bool hs_plot_render(const hs_plot *plot, hs_image_format format, hs_text *image,
 
 // The unit in which to draw sizes of up to `largest_bytes`: 1 MiB is "MiB".
 typedef struct {
-    double bytes;
+    double amount; // Of bytes or seconds.
     const char *name;
 } hs_plot_unit;
 

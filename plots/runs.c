@@ -37,13 +37,13 @@ static axes set_axes(hs_plot *plot, const hs_run *runs, const hs_usage_points *m
     axes scale = {.is_time = may_use_time && seconds > 0, .size = hs_plot_size_unit(heap_bytes)};
     hs_plot_unit unit =
         scale.is_time ? hs_plot_time_unit(seconds) : hs_plot_size_unit(allocated_bytes);
-    scale.unit = unit.bytes;
+    scale.unit = unit.amount;
     scale.end = (scale.is_time ? seconds : allocated_bytes) / scale.unit;
     hs_plot_set_text(plot, "x_name", scale.is_time ? "program time" : "allocated");
     hs_plot_set_text(plot, "x_unit", unit.name);
     hs_plot_set_number(plot, "x_end", scale.end);
     hs_plot_set_text(plot, "size_unit", scale.size.name);
-    hs_plot_set_number(plot, "size_top", heap_bytes / scale.size.bytes);
+    hs_plot_set_number(plot, "size_top", heap_bytes / scale.size.amount);
     return scale;
 }
 
@@ -55,14 +55,14 @@ static void add_moment(hs_plot *plot, const axes *scale, const hs_usage_point *m
     unsigned young = 1U << HS_COLLECTION_YOUNG | 1U << HS_COLLECTION_MIXED;
     hs_plot_add_data(plot, "%.7g", x_of(scale, moment));
     for (size_t i = 0; i < HS_LENGTH(sizes); i++)
-        hs_plot_add_data(plot, " %.5g", (double)sizes[i] / scale->size.bytes);
+        hs_plot_add_data(plot, " %.5g", (double)sizes[i] / scale->size.amount);
     hs_plot_add_data(plot, " %.4g %d %d", 100 * moment->fragmentation,
                      (moment->collections & young) != 0,
                      (moment->collections & 1U << HS_COLLECTION_FULL) != 0);
     uint64_t stacked_bytes = 0;
     for (size_t i = 0; i < HS_MAX_SPACES; i++) {
         stacked_bytes += moment->space_bytes[i];
-        hs_plot_add_data(plot, " %.5g", (double)stacked_bytes / scale->size.bytes);
+        hs_plot_add_data(plot, " %.5g", (double)stacked_bytes / scale->size.amount);
     }
     hs_plot_add_data(plot, "\n");
 }
@@ -109,7 +109,7 @@ static bool add_panel(hs_plot *plot, size_t panel, const hs_run *run,
         add_moment(plot, scale, &(hs_usage_point){0});
     hs_plot_set_number(plot, hs_plot_name("oom_x[%zu]", panel).text, oom_x);
     hs_plot_set_number(plot, hs_plot_name("limit[%zu]", panel).text,
-                       (double)run->heap_bytes / scale->size.bytes);
+                       (double)run->heap_bytes / scale->size.amount);
     hs_plot_set_number(plot, hs_plot_name("space_count[%zu]", panel).text,
                        (double)hs_max(run->usage->space_count, 1));
     for (size_t i = 0; i < HS_MAX_SPACES; i++)
@@ -141,7 +141,7 @@ hs_plot *hs_plot_runs(const hs_run *runs, size_t count, hs_run_view view, const 
     for (size_t i = 0; i < count; i++) {
         has_ages |= add_panel(plot, i + 1, &runs[i], &moments[i], &scale);
         if (view == HS_VIEW_ADDRESSES)
-            hs_plot_add_addresses(plot, i + 1, runs[i].addresses, scale.unit, scale.size.bytes);
+            hs_plot_add_addresses(plot, i + 1, runs[i].addresses, scale.unit, scale.size.amount);
         hs_array_free(&moments[i]);
     }
     hs_plot_set_number(plot, "has_ages", has_ages);

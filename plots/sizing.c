@@ -41,8 +41,8 @@ static hs_plot *plot_series(const char *script, const hs_sweep_point *points, si
     hs_plot_unit unit = hs_plot_size_unit(largest);
     hs_plot_set_text(plot, "heading", title);
     hs_plot_set_text(plot, "size_unit", unit.name);
-    hs_plot_set_number(plot, "smallest", fmin(smallest, largest) / unit.bytes);
-    hs_plot_set_number(plot, "largest", largest / unit.bytes);
+    hs_plot_set_number(plot, "smallest", fmin(smallest, largest) / unit.amount);
+    hs_plot_set_number(plot, "largest", largest / unit.amount);
     hs_plot_set_number(plot, "series_count", series_count);
     hs_plot_set_number(plot, "height_pixels", height_pixels);
     hs_plot_declare_array(plot, "name", series_count);
@@ -55,10 +55,10 @@ static hs_plot *plot_series(const char *script, const hs_sweep_point *points, si
         double value = value_of(&points[i]) / value_unit;
         least = value > 0 ? fmin(least, value) : least;
         most = fmax(most, value);
-        hs_plot_add_data(plot, "%g %g %d %g %g\n", (double)points[i].heap_bytes / unit.bytes,
+        hs_plot_add_data(plot, "%g %g %d %g %g\n", (double)points[i].heap_bytes / unit.amount,
                          isfinite(value) ? value : -1, points[i].is_oom,
-                         zone_edge(points, count, i, false) / unit.bytes,
-                         zone_edge(points, count, i, true) / unit.bytes);
+                         zone_edge(points, count, i, false) / unit.amount,
+                         zone_edge(points, count, i, true) / unit.amount);
     }
     hs_plot_set_number(plot, "least", fmin(least, most));
     hs_plot_set_number(plot, "most", most);
@@ -89,7 +89,7 @@ hs_plot *hs_plot_failure_times(const hs_sweep_point *points, size_t count, const
     }
     hs_plot_unit unit = seconds > 0 ? hs_plot_time_unit(seconds) : hs_plot_size_unit(bytes);
     hs_plot *plot = plot_series("failure_times", points, count, title,
-                                seconds > 0 ? seconds_of : allocation_of, unit.bytes);
+                                seconds > 0 ? seconds_of : allocation_of, unit.amount);
     hs_plot_set_text(plot, "y_name", seconds > 0 ? "time of the OOM" : "allocated before the OOM");
     hs_plot_set_text(plot, "y_unit", unit.name);
     return plot;
@@ -108,7 +108,7 @@ hs_plot *hs_plot_minima(const hs_minimum_bar *bars, size_t count, const char *ti
     hs_plot_unit unit = hs_plot_size_unit(largest);
     hs_plot_set_text(plot, "heading", title);
     hs_plot_set_text(plot, "size_unit", unit.name);
-    hs_plot_set_number(plot, "largest", largest / unit.bytes);
+    hs_plot_set_number(plot, "largest", largest / unit.amount);
     hs_plot_set_number(plot, "bar_count", (double)count);
     hs_plot_start_data(plot, "bars");
     for (size_t i = 0; i < count; i++) {
@@ -129,7 +129,7 @@ hs_plot *hs_plot_minima(const hs_minimum_bar *bars, size_t count, const char *ti
         for (size_t column = 0; column < HS_LENGTH(sizes); column++)
             hs_plot_add_data(plot, " %g",
                              sizes[column] == UINT64_MAX ? NAN
-                                                         : (double)sizes[column] / unit.bytes);
+                                                         : (double)sizes[column] / unit.amount);
         hs_plot_add_data(plot, "\n");
         hs_array_free(&label);
     }

@@ -5,10 +5,6 @@
 
 enum { WIDTH_PIXELS = 1100, ROW_PIXELS = 350, BAR_COUNT = 8, MAX_AXIS_LABELS = 7 };
 
-static double percent(uint64_t part, uint64_t whole) {
-    return whole ? 100 * (double)part / (double)whole : 0;
-}
-
 // The end of a qualified name says most.
 static const char *short_name(const char *name) {
     enum { MAX_BYTES = 56 };
@@ -27,7 +23,7 @@ static void add_bars(hs_plot *plot, const char *name, const hs_statistics *stati
         uint64_t whole = is_at_peak ? statistics->at_peak.bytes : statistics->allocated.bytes;
         hs_text label = {0};
         hs_text_printf(&label, "%s, %s", short_name(total->name), hs_size_label(bytes).text);
-        hs_plot_add_data(plot, "%zu %g", i, percent(bytes, whole));
+        hs_plot_add_data(plot, "%zu %g", i, hs_percent(bytes, whole));
         hs_plot_add_label(plot, label.items);
         hs_plot_add_data(plot, "\n");
         hs_array_free(&label);
@@ -59,8 +55,8 @@ static void add_sizes(hs_plot *plot, const hs_statistics *statistics) {
     hs_plot_start_data(plot, "sizes");
     for (size_t bin = range.first; bin < range.end; bin++)
         add_bin(plot, range, bin,
-                percent(statistics->by_size[bin].objects, statistics->allocated.objects),
-                percent(statistics->by_size[bin].bytes, statistics->allocated.bytes));
+                hs_percent(statistics->by_size[bin].objects, statistics->allocated.objects),
+                hs_percent(statistics->by_size[bin].bytes, statistics->allocated.bytes));
 }
 
 static void add_survival(hs_plot *plot, const hs_statistics *statistics) {

@@ -216,10 +216,6 @@ static hs_result copy_result(const search *self, uint64_t heap_bytes) {
     return copy;
 }
 
-static int ascending(const void *a, const void *b) {
-    return hs_order(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static void conclude(const search *self, hs_basis basis, hs_minimum *minimum) {
     uint64_t smallest = minimum->min_heap_bytes;
     minimum->failed_heap_bytes = largest_failure_below(self, smallest);
@@ -232,7 +228,7 @@ static void conclude(const search *self, hs_basis basis, hs_minimum *minimum) {
         if (each->heap_bytes > smallest && hs_result_has_failed(&each->result))
             hs_array_push(&minimum->failing_heaps, each->heap_bytes);
     }
-    hs_array_sort(&minimum->failing_heaps, ascending);
+    hs_array_sort(&minimum->failing_heaps, hs_ascending);
     while (find_probe(self, minimum->scanned_to_bytes + self->bracket.step_bytes))
         minimum->scanned_to_bytes += self->bracket.step_bytes;
     minimum->comfortable_heap_bytes = comfortable_heap(self, minimum, basis);

@@ -204,15 +204,6 @@ uint64_t hs_roster_count(const hs_roster *roster) {
     return count;
 }
 
-uint64_t hs_roster_live_bytes(const hs_world *world, const hs_roster *roster, hs_soft_rule rule) {
-    uint64_t live_bytes = roster->bytes;
-    for (size_t i = 0; i < roster->clumps.count; i++) {
-        hs_clump clump = roster->clumps.items[i];
-        live_bytes -= prune(world, &clump, rule);
-    }
-    return live_bytes;
-}
-
 uint64_t hs_roster_walk(const hs_world *world, const hs_roster *roster, uint32_t space,
                         uint64_t offset_bytes, hs_extent_visitor visitor) {
     for (size_t i = 0; i < roster->clumps.count; i++) {

@@ -69,8 +69,6 @@ void hs_roster_add_span(hs_roster *roster, const hs_span *span, uint64_t count);
 // Prunes every clump and closes the gaps. Returns the bytes dropped.
 uint64_t hs_roster_prune(const hs_world *world, hs_roster *roster, hs_soft_rule rule);
 uint64_t hs_roster_count(const hs_roster *roster);
-// What pruning would leave.
-uint64_t hs_roster_live_bytes(const hs_world *world, const hs_roster *roster, hs_soft_rule rule);
 
 // Visits the roster as extents from `offset_bytes` on, and returns where it ends. Within a clump
 // the live bytes are shown first.

@@ -114,11 +114,6 @@ static hs_input *open_as(const char *path, const char *name, const hs_read_optio
     return NULL;
 }
 
-hs_input *hs_format_open(const char *path, const hs_read_options *options, const hs_format **format,
-                         hs_error *error) {
-    return open_as(path, NULL, options, format, error);
-}
-
 typedef struct {
     FILE *file; // Nameless, so that it goes away with the process.
     char *pipe_name;

@@ -54,10 +54,6 @@ typedef struct {
 // In the order in which they are tried. NULL past the last.
 const hs_format *hs_format_at(size_t index);
 
-// Opens and unpacks a file, and finds its format by content unless the options name one.
-hs_input *hs_format_open(const char *path, const hs_read_options *options, const hs_format **format,
-                         hs_error *error);
-
 // Files as a source. Zero the members that are not set.
 typedef struct {
     const char *const *paths;

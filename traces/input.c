@@ -11,11 +11,11 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "sim/base/arithmetic.h"
 #include "sim/base/array.h"
+#include "sim/base/clock.h"
 #include "sim/base/memory.h"
 
 enum {
@@ -207,21 +207,15 @@ hs_bytes hs_input_peek(hs_input *input, size_t wanted_bytes) {
     return (hs_bytes){input->buffer.items + input->start, unread_bytes(input)};
 }
 
-static int64_t now_milliseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static bool has_more_by(const hs_input *input, int64_t deadline_milliseconds) {
-    int64_t wait = deadline_milliseconds - now_milliseconds();
+    int64_t wait = deadline_milliseconds - hs_now_milliseconds();
     struct pollfd source = {.fd = input->descriptor, .events = POLLIN};
     return input->descriptor < 0 || poll(&source, 1, wait > 0 ? (int)wait : 0) != 0;
 }
 
 hs_bytes hs_input_head(hs_input *input) {
     hs_input_peek(input, 1);
-    int64_t deadline = now_milliseconds() + HEAD_WAIT_MILLISECONDS;
+    int64_t deadline = hs_now_milliseconds() + HEAD_WAIT_MILLISECONDS;
     while (unread_bytes(input) < HS_INPUT_HEAD_BYTES && has_more_by(input, deadline) &&
            read_more(input))
         ;

@@ -313,7 +313,7 @@ extern const hs_policy hs_art_cc;
 static const hs_art_collector COLLECTOR = {
     .kind = HS_ART_COPYING,
     .releases = {.first = 8, .last = 16, .usual = 13},
-    .costs = hs_art_cc.costs,
+    .policy = &hs_art_cc,
     .place = place,
     .adopt = adopt,
     .collect = collect,
@@ -367,8 +367,12 @@ const hs_policy hs_art_cc = {
     .checked = "the large-object space against the real allocator; the rest from source only, "
                "never against a running ART",
     .parameters = PARAMETERS,
-    .costs = {[HS_COLLECTION_YOUNG] = {1e-3, 2e-9, 6e-9, 0},
-              [HS_COLLECTION_FULL] = {3e-3, 4e-9, 6e-9, 0}},
+    .costs = {[HS_COLLECTION_YOUNG] = {.fixed_seconds = 1e-3,
+                                       .seconds_per_marked_byte = 2e-9,
+                                       .seconds_per_copied_byte = 6e-9},
+              [HS_COLLECTION_FULL] = {.fixed_seconds = 3e-3,
+                                      .seconds_per_marked_byte = 4e-9,
+                                      .seconds_per_copied_byte = 6e-9}},
     .layout = layout,
     .create = create,
     .destroy = destroy,

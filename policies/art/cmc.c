@@ -177,7 +177,7 @@ extern const hs_policy hs_art_cmc;
 static const hs_art_collector COLLECTOR = {
     .kind = HS_ART_MARK_COMPACT,
     .releases = {.first = 14, .last = 16, .usual = 15},
-    .costs = hs_art_cmc.costs,
+    .policy = &hs_art_cmc,
     .place = place,
     .adopt = adopt,
     .collect = collect,
@@ -227,7 +227,9 @@ const hs_policy hs_art_cmc = {
     .checked = "the large-object space against the real allocator; the rest from source only, "
                "never against a running ART",
     .parameters = PARAMETERS,
-    .costs = {[HS_COLLECTION_FULL] = {3e-3, 4e-9, 2e-9, 0}},
+    .costs = {[HS_COLLECTION_FULL] = {.fixed_seconds = 3e-3,
+                                      .seconds_per_marked_byte = 4e-9,
+                                      .seconds_per_copied_byte = 2e-9}},
     .layout = layout,
     .create = create,
     .destroy = destroy,

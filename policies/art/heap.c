@@ -74,8 +74,8 @@ bool hs_art_start(hs_art_heap *heap, const hs_art_collector *collector, const hs
         begin_launch(heap);
 
     if (!hs_config_is_given(config, "android"))
-        hs_assume(world, "The rules are those of Android %g; android= selects another release.",
-                  profile.release);
+        hs_assume(world, "%s follows Android %g; android= selects another release.",
+                  collector->policy->name, profile.release);
     if (hs_config_real(config, "android") >= 16)
         hs_assume(world, "Android 16 is modelled as 15: its young mark-compact GC is left out.");
     return true;
@@ -104,7 +104,7 @@ static bool is_sticky_quicker(const hs_art_heap *heap, uint64_t freed_bytes, dou
 }
 
 static void plan_next(hs_art_heap *heap, const hs_collection *done, uint64_t freed_bytes) {
-    double seconds = hs_cost_seconds(&heap->collector->costs[done->kind], done->work);
+    double seconds = hs_cost_seconds(&heap->collector->policy->costs[done->kind], done->work);
     bool was_sticky = done->kind == HS_COLLECTION_YOUNG;
     if (was_sticky) {
         bool stays_sticky = is_sticky_quicker(heap, freed_bytes, seconds) &&

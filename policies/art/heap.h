@@ -46,7 +46,7 @@ typedef enum {
 typedef struct {
     hs_art_collector_kind kind;
     hs_art_releases releases;
-    const hs_cost *costs;
+    const hs_policy *policy;
     // One try, with the limit test and no collection.
     bool (*place)(hs_art_heap *heap, const hs_request *request, uint64_t *offset_bytes);
     hs_art_adoption (*adopt)(hs_art_heap *heap, const hs_request *request, uint64_t offset_bytes);

@@ -160,14 +160,6 @@ static uint64_t option_integer(const arguments *given, const char *name, uint64_
     return value;
 }
 
-static double option_fraction(const arguments *given, const char *name, double value,
-                              bool (*parse)(const char *, double *, hs_error *)) {
-    hs_error error;
-    if (option_is_given(given, name) && !parse(option_text(given, name), &value, &error))
-        exit_bad_usage(given, "--%s: %s", name, error.message);
-    return value;
-}
-
 uint64_t option_size(const arguments *given, const char *name, uint64_t fallback) {
     return option_integer(given, name, fallback, hs_parse_size);
 }
@@ -176,12 +168,12 @@ uint64_t option_count(const arguments *given, const char *name, uint64_t fallbac
     return option_integer(given, name, fallback, hs_parse_count);
 }
 
-double option_real(const arguments *given, const char *name, double fallback) {
-    return option_fraction(given, name, fallback, hs_parse_real);
-}
-
 double option_duration(const arguments *given, const char *name, double fallback) {
-    return option_fraction(given, name, fallback, hs_parse_duration);
+    hs_error error;
+    if (option_is_given(given, name) &&
+        !hs_parse_duration(option_text(given, name), &fallback, &error))
+        exit_bad_usage(given, "--%s: %s", name, error.message);
+    return fallback;
 }
 
 allowance option_allowance(const arguments *given, const char *name, allowance fallback) {

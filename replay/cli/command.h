@@ -55,7 +55,6 @@ bool option_is_given(const arguments *given, const char *name);
 // These exit on a value that does not parse.
 uint64_t option_size(const arguments *given, const char *name, uint64_t fallback);
 uint64_t option_count(const arguments *given, const char *name, uint64_t fallback);
-double option_real(const arguments *given, const char *name, double fallback);
 double option_duration(const arguments *given, const char *name, double fallback);
 
 // A size, or a share of something such as 25%.

@@ -1,10 +1,10 @@
 #include "replay/cli/console.h"
 
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "replay/cli/command.h"
+#include "sim/base/clock.h"
 #include "sim/base/units.h"
 
 enum {
@@ -147,14 +147,8 @@ void exit_failure(const hs_error *error) {
     exit(EXIT_BAD_INPUT);
 }
 
-static int64_t now_milliseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static void show_progress(void *activity, uint64_t done_bytes, uint64_t total_bytes) {
-    int64_t now = now_milliseconds();
+    int64_t now = hs_now_milliseconds();
     if (now < next_progress_milliseconds)
         return;
     next_progress_milliseconds = now + PROGRESS_PERIOD_MILLISECONDS;
@@ -172,7 +166,7 @@ static void ignore_progress(void *activity, uint64_t done_bytes, uint64_t total_
 
 hs_progress progress_start(const char *activity) {
     if (!next_progress_milliseconds)
-        next_progress_milliseconds = now_milliseconds() + PROGRESS_DELAY_MILLISECONDS;
+        next_progress_milliseconds = hs_now_milliseconds() + PROGRESS_DELAY_MILLISECONDS;
     return (hs_progress){isatty(STDERR_FILENO) ? show_progress : ignore_progress, (void *)activity};
 }
 

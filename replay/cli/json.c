@@ -22,6 +22,10 @@ json_t *json_bytes(uint64_t count) {
     return count == HS_UNKNOWN ? json_null() : json_integer((json_int_t)count);
 }
 
+void json_set_count(json_t *object, const char *key, uint64_t count) {
+    json_object_set_new(object, key, json_bytes(count));
+}
+
 json_t *json_number(double value) {
     return isfinite(value) ? json_real(value) : json_null();
 }

@@ -11,6 +11,7 @@
 json_t *json_text(const char *raw);
 // HS_UNKNOWN becomes null.
 json_t *json_bytes(uint64_t count);
+void json_set_count(json_t *object, const char *key, uint64_t count);
 // NAN becomes null.
 json_t *json_number(double value);
 json_t *json_notes(const hs_notes *notes);

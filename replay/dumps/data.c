@@ -9,12 +9,8 @@
 
 static const char *const MOMENT_KEYS[HS_MOMENT_COUNT] = {"now", "after_gc", "after_compaction"};
 
-static void set_count(json_t *object, const char *key, uint64_t count) {
-    json_object_set_new(object, key, json_bytes(count));
-}
-
 static void set_count_if(bool is_known, json_t *object, const char *key, uint64_t count) {
-    set_count(object, key, is_known ? count : HS_UNKNOWN);
+    json_set_count(object, key, is_known ? count : HS_UNKNOWN);
 }
 
 static json_t *json_address(uint64_t address) {
@@ -26,8 +22,8 @@ static json_t *json_classes(const dump_findings *findings) {
     for (size_t i = 0; i < findings->classes.count; i++) {
         const hs_class_census *own = &findings->classes.items[i];
         json_t *entry = json_pack("{so}", "name", json_text(own->name));
-        set_count(entry, "objects", own->objects);
-        set_count(entry, "bytes", own->bytes);
+        json_set_count(entry, "objects", own->objects);
+        json_set_count(entry, "bytes", own->bytes);
         set_count_if(findings->dumps.graph.is_traced, entry, "live_objects", own->live_objects);
         set_count_if(findings->dumps.graph.is_traced, entry, "live_bytes", own->live_bytes);
         json_array_append_new(list, entry);
@@ -37,11 +33,11 @@ static json_t *json_classes(const dump_findings *findings) {
 
 static json_t *json_growth(const hs_growth *own, double seconds) {
     json_t *entry = json_pack("{so}", "name", json_text(own->name));
-    set_count(entry, "first_objects", own->first_objects);
-    set_count(entry, "last_objects", own->last_objects);
-    set_count(entry, "first_bytes", own->first_bytes);
-    set_count(entry, "last_bytes", own->last_bytes);
-    set_count(entry, "rises", own->rises);
+    json_set_count(entry, "first_objects", own->first_objects);
+    json_set_count(entry, "last_objects", own->last_objects);
+    json_set_count(entry, "first_bytes", own->first_bytes);
+    json_set_count(entry, "last_bytes", own->last_bytes);
+    json_set_count(entry, "rises", own->rises);
     json_object_set_new(
         entry, "growth_bytes_per_second",
         json_number(((double)own->last_bytes - (double)own->first_bytes) / seconds));
@@ -72,9 +68,9 @@ static json_t *start_document(const dump_findings *findings) {
     json_object_set_new(document, "runtime", json_text(hs_runtime_names[graph->origin.runtime]));
     set_count_if(graph->origin.version, document, "runtime_version", graph->origin.version);
     json_object_set_new(document, "layout", json_text(graph->layout->name));
-    set_count(document, "alignment_bytes", hs_max(8, graph->origin.layout.alignment_bytes));
-    set_count(document, "dump", graph->dump_index);
-    set_count(document, "dumps_in_file", graph->dump_count);
+    json_set_count(document, "alignment_bytes", hs_max(8, graph->origin.layout.alignment_bytes));
+    json_set_count(document, "dump", graph->dump_index);
+    json_set_count(document, "dumps_in_file", graph->dump_count);
     return document;
 }
 
@@ -98,14 +94,14 @@ json_t *dump_info_document(const dump_findings *findings) {
     const hs_graph *graph = &findings->dumps.graph;
     hs_class_census sum = all_classes(findings);
     json_t *document = start_document(findings), *records = json_object();
-    set_count(document, "allocations", sum.objects);
-    set_count(document, "allocated_bytes", sum.bytes);
-    set_count(document, "deaths", 0);
+    json_set_count(document, "allocations", sum.objects);
+    json_set_count(document, "allocated_bytes", sum.bytes);
+    json_set_count(document, "deaths", 0);
     set_count_if(graph->is_traced, document, "peak_live_bytes", sum.live_bytes);
-    set_count(records, "classes", graph->records.classes);
-    set_count(records, "instances", graph->records.instances);
-    set_count(records, "object_arrays", graph->records.object_arrays);
-    set_count(records, "primitive_arrays", graph->records.primitive_arrays);
+    json_set_count(records, "classes", graph->records.classes);
+    json_set_count(records, "instances", graph->records.instances);
+    json_set_count(records, "object_arrays", graph->records.object_arrays);
+    json_set_count(records, "primitive_arrays", graph->records.primitive_arrays);
     json_object_set_new(document, "records", records);
     return finish_document(document, findings);
 }
@@ -123,12 +119,12 @@ static json_t *json_hole_sizes(const hs_space_census *census) {
 static json_t *json_census(json_t *entry, const hs_graph *graph, const hs_space_census *census) {
     bool shows = graph->shows_holes;
     double fragmentation = hs_fragmentation(census->largest_hole_bytes, census->hole_bytes);
-    set_count(entry, "objects", census->objects);
-    set_count(entry, "live_bytes", census->live_bytes);
+    json_set_count(entry, "objects", census->objects);
+    json_set_count(entry, "live_bytes", census->live_bytes);
     set_count_if(graph->is_traced, entry, "soft_bytes", census->soft_bytes);
     set_count_if(graph->is_traced, entry, "garbage_bytes", census->garbage_bytes);
     set_count_if(shows, entry, "waste_bytes", census->waste_bytes);
-    set_count(entry, "filler_bytes", census->filler_bytes);
+    json_set_count(entry, "filler_bytes", census->filler_bytes);
     set_count_if(shows, entry, "holes", census->holes);
     set_count_if(shows, entry, "hole_bytes", census->hole_bytes);
     set_count_if(shows, entry, "largest_hole_bytes", census->largest_hole_bytes);
@@ -165,7 +161,7 @@ static json_t *json_request(const dump_findings *findings) {
         return json_null();
     bool fits = verdict->fits[HS_MOMENT_COLLECTED], is_judged = dump_verdict_is_sure(findings);
     json_t *entry = json_object();
-    set_count(entry, "request_bytes", verdict->request_bytes);
+    json_set_count(entry, "request_bytes", verdict->request_bytes);
     json_object_set_new(entry, "fits", is_judged ? json_boolean(fits) : json_null());
     json_object_set_new(entry, "fits_now",
                         findings->dumps.graph.shows_holes
@@ -175,10 +171,10 @@ static json_t *json_request(const dump_findings *findings) {
                         json_boolean(verdict->fits[HS_MOMENT_COMPACTED]));
     json_object_set_new(entry, "cause",
                         json_text(is_judged && !fits ? hs_cause_names[verdict->cause] : NULL));
-    set_count(entry, "needed_bytes", verdict->obstacle.needed_bytes);
-    set_count(entry, "free_bytes", verdict->obstacle.free_bytes);
-    set_count(entry, "largest_free_bytes", verdict->obstacle.largest_free_bytes);
-    set_count(entry, "min_heap_bytes", verdict->least_heap_bytes);
+    json_set_count(entry, "needed_bytes", verdict->obstacle.needed_bytes);
+    json_set_count(entry, "free_bytes", verdict->obstacle.free_bytes);
+    json_set_count(entry, "largest_free_bytes", verdict->obstacle.largest_free_bytes);
+    json_set_count(entry, "min_heap_bytes", verdict->least_heap_bytes);
     hs_text reasoning = {0};
     dump_explain_verdict(findings, &reasoning);
     json_object_set_new(entry, "reasoning", json_text(reasoning.items));
@@ -190,10 +186,10 @@ static json_t *json_pin(const hs_graph *graph, const hs_pin *pin) {
     json_t *entry =
         json_pack("{so}", "address", json_address(graph->nodes.items[pin->node].address));
     json_t *path = json_array();
-    set_count(entry, "objects", pin->objects);
-    set_count(entry, "bytes", pin->bytes);
+    json_set_count(entry, "objects", pin->objects);
+    json_set_count(entry, "bytes", pin->bytes);
     json_object_set_new(entry, "opens_address", json_address(pin->opens.start));
-    set_count(entry, "opens_bytes", hs_range_bytes(pin->opens));
+    json_set_count(entry, "opens_bytes", hs_range_bytes(pin->opens));
     for (size_t i = 0; i < pin->path.count; i++)
         json_array_append_new(path, json_text(pin->path.items[i]));
     json_object_set_new(entry, "path", path);
@@ -205,8 +201,8 @@ static json_t *json_pins(const dump_findings *findings) {
     for (size_t i = 0; i < findings->pins.count; i++) {
         const hs_pin_class *own = &findings->pins.items[i];
         json_t *entry = json_pack("{so}", "name", json_text(own->name)), *strongest = json_array();
-        set_count(entry, "pins", own->pins);
-        set_count(entry, "bytes", own->bytes);
+        json_set_count(entry, "pins", own->pins);
+        json_set_count(entry, "bytes", own->bytes);
         for (size_t j = 0; j < hs_min(own->pins, HS_PINS_PER_CLASS); j++)
             json_array_append_new(strongest, json_pin(&findings->dumps.graph, &own->strongest[j]));
         json_object_set_new(entry, "strongest", strongest);

@@ -11,10 +11,6 @@
 
 enum { CLASSES_PER_HOLE_ROW = 2, MOST_PIN_CLASSES = 5 };
 
-static double percent(uint64_t part, uint64_t whole) {
-    return whole ? 100 * (double)part / (double)whole : 0;
-}
-
 static void say_runtime(const hs_graph *graph) {
     hs_runtime runtime = graph->origin.runtime;
     bool is_android = runtime == HS_RUNTIME_DALVIK || runtime == HS_RUNTIME_ART;
@@ -43,7 +39,7 @@ static void say_layout(const hs_graph *graph) {
         hs_text_printf(&line, ", aligned to %" PRIu32, layout->alignment_bytes);
     if (graph->neighbours)
         hs_text_printf(&line, "; fits %.1f%% of neighbours",
-                       percent(graph->exact_neighbours, graph->neighbours));
+                       hs_percent(graph->exact_neighbours, graph->neighbours));
     else if (!graph->layout_was_given)
         hs_text_printf(&line, "; assumed");
     say_wrapped("Layout       ", "%s", line.items);
@@ -81,7 +77,7 @@ static void print_classes(const dump_findings *findings) {
     for (size_t i = 0; i < hs_min(classes->count, findings->question.top_count); i++) {
         const hs_class_census *own = &classes->items[i];
         table_add(&rows, "%s", hs_size_label(own->bytes).text);
-        table_add(&rows, "%.1f%%", percent(own->bytes, all_bytes));
+        table_add(&rows, "%.1f%%", hs_percent(own->bytes, all_bytes));
         table_add(&rows, "%s", hs_count_label(own->objects).text);
         if (is_traced)
             table_add(&rows, "%s", hs_size_label(own->live_bytes).text);
@@ -228,7 +224,7 @@ static void print_hole_sizes(const hs_space_census *total) {
         add_size_if(true, &rows, hs_bit(i + CLASSES_PER_HOLE_ROW));
         table_add(&rows, "%s", hs_count_label(holes).text);
         add_size_if(true, &rows, bytes);
-        table_add(&rows, "%.1f%%", percent(bytes, total->hole_bytes));
+        table_add(&rows, "%.1f%%", hs_percent(bytes, total->hole_bytes));
     }
     say_heading("Hole sizes, in the spaces that still take objects");
     table_print(&rows);

@@ -6,20 +6,16 @@
 #include "replay/info/views.h"
 #include "sim/base/arithmetic.h"
 
-static void set_count(json_t *object, const char *key, uint64_t count) {
-    json_object_set_new(object, key, json_bytes(count));
-}
-
 static json_t *json_totals(const hs_allocator_totals *totals, size_t most, bool knows_peak) {
     json_t *list = json_array();
     for (size_t i = 0; i < hs_min(totals->count, most); i++) {
         const hs_allocator_total *total = &totals->items[i];
         json_t *entry = json_pack("{s:o}", "name", json_text(total->name));
-        set_count(entry, "allocations", total->allocated.objects);
-        set_count(entry, "allocated_bytes", total->allocated.bytes);
+        json_set_count(entry, "allocations", total->allocated.objects);
+        json_set_count(entry, "allocated_bytes", total->allocated.bytes);
         if (knows_peak) {
-            set_count(entry, "peak_live_objects", total->at_peak.objects);
-            set_count(entry, "peak_live_bytes", total->at_peak.bytes);
+            json_set_count(entry, "peak_live_objects", total->at_peak.objects);
+            json_set_count(entry, "peak_live_bytes", total->at_peak.bytes);
         }
         json_array_append_new(list, entry);
     }
@@ -40,9 +36,9 @@ static json_t *json_bins(const hs_amount *bins) {
         if (!bins[bin].objects)
             continue;
         json_t *entry = json_object();
-        set_count(entry, "from_bytes", hs_bin_start(bin));
-        set_count(entry, "objects", bins[bin].objects);
-        set_count(entry, "bytes", bins[bin].bytes);
+        json_set_count(entry, "from_bytes", hs_bin_start(bin));
+        json_set_count(entry, "objects", bins[bin].objects);
+        json_set_count(entry, "bytes", bins[bin].bytes);
         json_array_append_new(list, entry);
     }
     return list;
@@ -82,15 +78,15 @@ void info_print_json(const stream_info *info) {
     const hs_statistics *statistics = info->statistics;
     json_t *document = json_document(info->input, info->format->name, &info->stream->warnings);
     set_origin(document, info->stream);
-    set_count(document, "allocations", statistics->allocated.objects);
-    set_count(document, "allocated_bytes", statistics->allocated.bytes);
-    set_count(document, "deaths", statistics->deaths);
-    set_count(document, "peak_live_bytes", statistics->at_peak.bytes);
-    set_count(document, "peak_live_objects", statistics->at_peak.objects);
-    set_count(document, "end_live_bytes", statistics->at_end.bytes);
+    json_set_count(document, "allocations", statistics->allocated.objects);
+    json_set_count(document, "allocated_bytes", statistics->allocated.bytes);
+    json_set_count(document, "deaths", statistics->deaths);
+    json_set_count(document, "peak_live_bytes", statistics->at_peak.bytes);
+    json_set_count(document, "peak_live_objects", statistics->at_peak.objects);
+    json_set_count(document, "end_live_bytes", statistics->at_end.bytes);
     json_object_set_new(document, "seconds", json_number(statistics->seconds));
-    set_count(document, "checkpoints", statistics->checkpoints);
-    set_count(document, "explicit_collections", statistics->explicit_collections);
+    json_set_count(document, "checkpoints", statistics->checkpoints);
+    json_set_count(document, "explicit_collections", statistics->explicit_collections);
     json_object_set_new(document, "threads", json_totals(&statistics->threads, SIZE_MAX, false));
     set_rankings(document, "types", "types_at_peak", &statistics->types, info->top_count);
     set_rankings(document, "sites", "sites_at_peak", &statistics->sites, info->top_count);

@@ -11,10 +11,6 @@
 // A table has a row for each fourfold step, where JSON and CSV have every doubling.
 enum { BINS_PER_ROW = 2 };
 
-static double percent(uint64_t part, uint64_t whole) {
-    return whole ? 100 * (double)part / (double)whole : 0;
-}
-
 static void say_amount(const char *lead, hs_amount amount, const char *rest) {
     say_field(lead, "%s in %s object%s%s", hs_size_label(amount.bytes).text,
               hs_count_label(amount.objects).text, amount.objects == 1 ? "" : "s", rest);
@@ -79,7 +75,7 @@ static void print_ranking(const stream_info *info, const char *heading,
         const hs_allocator_total *total = &totals->items[i];
         hs_amount amount = is_at_peak ? total->at_peak : total->allocated;
         table_add(&rows, "%s", hs_size_label(amount.bytes).text);
-        table_add(&rows, "%.1f%%", percent(amount.bytes, whole.bytes));
+        table_add(&rows, "%.1f%%", hs_percent(amount.bytes, whole.bytes));
         table_add(&rows, "%s", hs_count_label(amount.objects).text);
         table_add(&rows, "%s", *total->name ? total->name : "(unnamed)");
     }
@@ -109,9 +105,9 @@ static hs_amount sum_of_bins(const hs_amount *bins, size_t first, size_t end) {
 
 static void add_shares(table *rows, hs_amount amount, hs_amount whole) {
     table_add(rows, "%s", hs_count_label(amount.objects).text);
-    table_add(rows, "%.1f%%", percent(amount.objects, whole.objects));
+    table_add(rows, "%.1f%%", hs_percent(amount.objects, whole.objects));
     table_add(rows, "%s", hs_size_label(amount.bytes).text);
-    table_add(rows, "%.1f%%", percent(amount.bytes, whole.bytes));
+    table_add(rows, "%.1f%%", hs_percent(amount.bytes, whole.bytes));
 }
 
 static void print_sizes(const hs_statistics *statistics) {

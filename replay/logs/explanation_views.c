@@ -55,8 +55,8 @@ static void print_failure(const explained_failure *failure) {
                                      "lead to it are. ",
                 hs_text_string(&diagnosis->reasoning));
     if (diagnosis->limit_bytes)
-        say("  Limit   %s, from %s", hs_size_label(diagnosis->limit_bytes).text,
-            failure->limit_source);
+        say_wrapped("  Limit   ", "%s, from %s", hs_size_label(diagnosis->limit_bytes).text,
+                    failure->limit_source);
     if (diagnosis->remedy.count)
         say_wrapped("  Remedy  ", "%s", diagnosis->remedy.items);
     say_wrapped("  Next    ", "%s", hs_text_string(&diagnosis->next_step));

@@ -153,19 +153,19 @@ static void print_time(const log_analysis *analysis) {
                    hs_count_label(summary->collections[HS_COLLECTION_FULL]).text);
     say_text("Pauses      ", &text);
     if (!isnan(summary->throughput))
-        say("Throughput  %s%.2f%% over %s", analysis->log->omits_collections ? "at most " : "",
-            100 * summary->throughput,
-            hs_duration_label(summary->end_seconds - summary->start_seconds).text);
+        say_wrapped("Throughput  ", "%s%.2f%% over %s",
+                    analysis->log->omits_collections ? "at most " : "", 100 * summary->throughput,
+                    hs_duration_label(summary->end_seconds - summary->start_seconds).text);
 }
 
 static void print_flow(const log_analysis *analysis, const char *lead, uint64_t bytes,
                        double bytes_per_second) {
     const char *bound = analysis->log->omits_collections ? "at least " : "";
     if (hs_is_known(bytes) && isnan(bytes_per_second))
-        say("%s%s%s", lead, bound, hs_size_label(bytes).text);
+        say_wrapped(lead, "%s%s", bound, hs_size_label(bytes).text);
     else if (hs_is_known(bytes))
-        say("%s%s%s, %s in all", lead, bound, rate_label(bytes_per_second).text,
-            hs_size_label(bytes).text);
+        say_wrapped(lead, "%s%s, %s in all", bound, rate_label(bytes_per_second).text,
+                    hs_size_label(bytes).text);
 }
 
 static void print_live_set(const log_analysis *analysis) {
@@ -200,11 +200,12 @@ static void print_summary(const log_analysis *analysis) {
                summary->promoted_bytes_per_second);
     print_live_set(analysis);
     if (holes->line)
-        say("Holes       at worst, fragmentation %s%.2f: %s free, the largest piece %s%s",
-            holes->is_bound ? "over " : "",
-            hs_fragmentation(holes->largest_free_bytes, holes->free_bytes),
-            hs_size_label(holes->free_bytes).text, holes->is_bound ? "under " : "",
-            hs_size_label(holes->largest_free_bytes).text);
+        say_wrapped("Holes       ",
+                    "at worst, fragmentation %s%.2f: %s free, the largest piece %s%s",
+                    holes->is_bound ? "over " : "",
+                    hs_fragmentation(holes->largest_free_bytes, holes->free_bytes),
+                    hs_size_label(holes->free_bytes).text, holes->is_bound ? "under " : "",
+                    hs_size_label(holes->largest_free_bytes).text);
     hs_text text = {0};
     log_describe_outlook(analysis, &text);
     if (analysis->outlook.trend == HS_TREND_UNPROVEN)
@@ -216,21 +217,10 @@ static void print_summary(const log_analysis *analysis) {
 }
 
 static void print_findings(const hs_findings *findings) {
-    if (findings->count) {
-        say_blank_line();
-        say("Findings");
-    }
+    if (findings->count)
+        say_heading("Findings");
     for (size_t i = 0; i < findings->count; i++)
         say_wrapped("  - ", "%s", hs_text_string(&findings->items[i].text));
-}
-
-static void print_rows(table *rows) {
-    if (rows->cells.count == rows->column_count) {
-        table_free(rows);
-        return;
-    }
-    say_blank_line();
-    table_print(rows);
 }
 
 static void print_pauses(const hs_log_summary *summary) {
@@ -249,7 +239,7 @@ static void print_pauses(const hs_log_summary *summary) {
         for (size_t i = 0; i < HS_LENGTH(seconds); i++)
             table_add(&rows, "%s", duration_cell(seconds[i]).text);
     }
-    print_rows(&rows);
+    say_table(rows);
 }
 
 static void print_areas(const hs_log_summary *summary) {
@@ -267,7 +257,7 @@ static void print_areas(const hs_log_summary *summary) {
         for (size_t i = 0; i < HS_LENGTH(sizes); i++)
             table_add(&rows, "%s", size_cell(sizes[i]).text);
     }
-    print_rows(&rows);
+    say_table(rows);
 }
 
 static void print_causes(const hs_log_summary *summary) {
@@ -279,7 +269,7 @@ static void print_causes(const hs_log_summary *summary) {
         table_add(&rows, "%s", hs_count_label(cause->count).text);
         table_add(&rows, "%s", hs_duration_label(cause->pause_seconds).text);
     }
-    print_rows(&rows);
+    say_table(rows);
 }
 
 static void print_processes(const hs_gclog *log) {
@@ -297,7 +287,7 @@ static void print_processes(const hs_gclog *log) {
         table_add(&rows, "%s", hs_count_label(process->collections).text);
         table_add(&rows, "%s", hs_count_label(process->failures).text);
     }
-    print_rows(&rows);
+    say_table(rows);
 }
 
 void log_print_text(const log_analysis *analysis) {
@@ -309,8 +299,8 @@ void log_print_text(const log_analysis *analysis) {
     else
         say("It holds no collections.");
     if (log->unparsed_lines)
-        say("Not read    %s of the lines that look like GC lines",
-            hs_count_label(log->unparsed_lines).text);
+        say_wrapped("Not read    ", "%s of the lines that look like GC lines",
+                    hs_count_label(log->unparsed_lines).text);
     print_findings(&analysis->findings);
     print_pauses(&analysis->summary);
     print_areas(&analysis->summary);

@@ -136,8 +136,8 @@ void tell_range(const json_t *document, hs_notes *sentences) {
 static const char *meaning_of_basis(const char *basis) {
     static const char *const meanings[HS_BASIS_COUNT] = {
         [HS_BASIS_RECORDED] = "the births and deaths of one run",
-        [HS_BASIS_SNAPSHOT] = "one moment, with no lifetimes, so it shows what fits now and not "
-                              "when it will fail; a second dump or 'heapsim record' gives that",
+        [HS_BASIS_SNAPSHOT] = ("one moment, with no lifetimes, so it shows what fits now and not "
+                               "when it will fail; a second dump or 'heapsim record' gives that"),
         [HS_BASIS_INFERRED] = "estimates under a lifetime model; 'heapsim record' gives real ones",
         [HS_BASIS_DESCRIBED] = "exactly the workload that was described",
     };

@@ -91,10 +91,6 @@ size_plan size_plan_parse(const arguments *given, const char *text) {
     return plan;
 }
 
-static int ascending(const void *a, const void *b) {
-    return hs_order(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static double amount_at(const size_range *range, size_t index) {
     if (range->step > 0)
         return range->first + (double)index * range->step;
@@ -119,7 +115,7 @@ size_list size_plan_expand(const size_plan *plan, uint64_t peak_bytes, uint64_t 
             hs_array_push(&sizes, bytes);
         }
     }
-    hs_array_sort(&sizes, ascending);
+    hs_array_sort(&sizes, hs_ascending);
     size_t kept = 0;
     for (size_t i = 0; i < sizes.count; i++)
         if (!kept || sizes.items[i] != sizes.items[kept - 1])

@@ -36,9 +36,17 @@ static inline uint64_t hs_round_down(uint64_t value, uint64_t multiple) {
     return value / multiple * multiple;
 }
 
+static inline double hs_percent(uint64_t part, uint64_t whole) {
+    return whole ? 100 * (double)part / (double)whole : 0;
+}
+
 // For qsort comparators.
 static inline int hs_order(uint64_t a, uint64_t b) {
     return (a > b) - (a < b);
+}
+
+static inline int hs_ascending(const void *a, const void *b) {
+    return hs_order(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 static inline unsigned hs_bit_count(uint64_t mask) {

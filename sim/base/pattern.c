@@ -72,10 +72,6 @@ bool hs_slice_starts_with(hs_slice slice, const char *text) {
     return slice.start && slice.length >= length && memcmp(slice.start, text, length) == 0;
 }
 
-bool hs_slice_contains(hs_slice slice, const char *text) {
-    return slice.start && memmem(slice.start, slice.length, text, strlen(text));
-}
-
 static bool has_digit_at(hs_slice slice, size_t at) {
     return at < slice.length && slice.start[at] >= '0' && slice.start[at] <= '9';
 }

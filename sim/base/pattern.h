@@ -30,7 +30,6 @@ double hs_pattern_real(const hs_pattern *pattern, unsigned group);
 
 bool hs_slice_is(hs_slice slice, const char *text);
 bool hs_slice_starts_with(hs_slice slice, const char *text);
-bool hs_slice_contains(hs_slice slice, const char *text);
 // As hs_pattern_count and hs_pattern_real.
 uint64_t hs_slice_count(hs_slice slice);
 double hs_slice_real(hs_slice slice);

@@ -215,7 +215,8 @@ static bool finish(hprof_file *file) {
 }
 
 bool hs_hprof_parse(const hs_dump_job *job) {
-    hprof_file file = {.parser = {.job = job, .graph = job->graph, .window = {job->input}}};
+    hprof_file file = {
+        .parser = {.job = job, .graph = job->graph, .window = {.input = job->input}}};
     hs_hprof *self = &file.parser;
     bool ok = read_header(&file);
     while (ok && !self->window.has_ended && hs_window_peek(&self->window) != -1)

@@ -298,7 +298,7 @@ static void leave_unknown_sizes_to_addresses(hs_graph *graph) {
 }
 
 bool hs_phd_parse(const hs_dump_job *job) {
-    phd self = {.job = job, .graph = job->graph, .window = {job->input}};
+    phd self = {.job = job, .graph = job->graph, .window = {.input = job->input}};
     bool ok = read_header(&self) && read_records(&self);
     name_array_types(&self);
     leave_unknown_sizes_to_addresses(self.graph);

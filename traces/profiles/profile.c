@@ -68,7 +68,7 @@ static bool check_report(const hs_profile *profile, const hs_reading *reading, h
         objects += (double)profile->rows.items[i].objects;
         bytes += (double)profile->rows.items[i].bytes;
     }
-    if (!objects)
+    if (objects == 0)
         hs_notes_add(&reading->stream->warnings, "%s: the profile holds no allocations", name);
     return fmax(objects, bytes) <= MAX_TOTAL ||
            hs_fail(error, "%s: the profile allocates more than 1 PiB, which is the limit", name);
@@ -189,7 +189,7 @@ static void play_batches(expansion *self, hs_population *population, bool surviv
     uint64_t next_reading_bytes = 0;
     for (hs_appointment turn; hs_builder_wants_more(&population->builder) &&
                               hs_agenda_take(&turns, UINT64_MAX, &turn);) {
-        if (seconds && population->allocated_bytes >= next_reading_bytes) {
+        if (seconds > 0 && population->allocated_bytes >= next_reading_bytes) {
             double progress = (double)population->allocated_bytes / (double)self->bytes;
             hs_builder_clock(&population->builder, (uint64_t)(progress * seconds * 1e9));
             next_reading_bytes = population->allocated_bytes + self->bytes / CLOCK_READINGS;
@@ -226,7 +226,7 @@ bool hs_profile_play(const hs_profile *profile, const hs_reading *reading, hs_er
         hs_builder_start(&population.builder, self.stream, reading->sink, error);
         play_batches(&self, &population, true, profile->seconds);
         play_batches(&self, &population, false, profile->seconds);
-        if (profile->seconds && self.objects)
+        if (profile->seconds > 0 && self.objects)
             hs_builder_clock(&population.builder, (uint64_t)(profile->seconds * 1e9));
         is_played = hs_population_finish(&population);
     }

@@ -155,7 +155,7 @@ static bool take_sites(reader *self, hs_cursor *body, hs_error *error) {
         if (!take_site(self, body, error))
             return false;
         listed_bytes += (double)hs_array_last(&sites->rows)->live_bytes;
-        self->output.listed_share = live_bytes ? listed_bytes / live_bytes : 1;
+        self->output.listed_share = live_bytes > 0 ? listed_bytes / live_bytes : 1;
     }
     return true;
 }
