@@ -28,18 +28,39 @@ static const char *run_dumper(int jdk, const char *flags, const char *mode) {
     return run_ok("%s", dumper_command(jdk, flags, mode));
 }
 
-// The first histogram only lets the heap settle after jcmd has attached. Returns the second.
-static char *dump_with_histogram(int jdk, const char *flags) {
+// Attaching leaves work for the JVM's cleaner, and the third and fourth collections compact harder
+// than the next ones. So four come first.
+static char *run_jcmd(int jdk, const char *flags) {
     const char *commands = scratch_file(
-        "commands",
-        text_of("GC.class_histogram\nGC.heap_dump %s\nGC.class_histogram\n", dump_path()));
-    const char *out =
-        run_ok("cd %s && rm -f in out && mkfifo in out && { %s <in >out & } && exec 3>in 4<out && "
-               "read ready <&4 && $(dirname $(readlink -f $(command -v %s)))/jcmd "
-               "-J-XX:TieredStopAtLevel=1 $! -f %s; exec 3>&-; wait",
-               scratch_path(""), dumper_command(jdk, flags, "classes"), java_path(17), commands);
-    assert_contains(out, "Total");
-    return strstr(out, "Total");
+        "commands", text_of("GC.run\nGC.run\nGC.run\nGC.run\n"
+                            "GC.class_histogram\nGC.heap_dump %s\nGC.class_histogram\n",
+                            dump_path()));
+    return (char *)run_ok(
+        "cd %s && rm -f in out && mkfifo in out && { %s <in >out & } && exec 3>in 4<out && "
+        "read ready <&4 && $(dirname $(readlink -f $(command -v %s)))/jcmd "
+        "-J-XX:TieredStopAtLevel=1 $! -f %s; exec 3>&-; wait",
+        scratch_path(""), dumper_command(jdk, flags, "classes"), java_path(17), commands);
+}
+
+// Moves past the next "Total OBJECTS BYTES".
+static uint64_t next_total_bytes(char **text) {
+    assert_contains(*text, "Total");
+    strtoull(strstr(*text, "Total") + strlen("Total"), text, 10);
+    return strtoull(*text, text, 10);
+}
+
+// Returns the histogram after the dump. It describes the dump only if the JVM's own threads have
+// changed nothing since the one before.
+static char *dump_with_histogram(int jdk, const char *flags) {
+    for (int attempt = 0; attempt < 5; attempt++) {
+        char *rest = run_jcmd(jdk, flags);
+        uint64_t before_bytes = next_total_bytes(&rest);
+        char *histogram = rest;
+        if (next_total_bytes(&rest) == before_bytes)
+            return histogram;
+    }
+    fail_msg("the heap never stood still");
+    return NULL;
 }
 
 // A histogram counts fillers too: as int[] up to JDK 17, and later under a name of their own, which
