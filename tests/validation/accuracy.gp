@@ -1,5 +1,5 @@
-# Minimum heaps against the real JVM's. $serial, $parallel and $g1 hold rows of real, predicted and
-# peak live MiB.
+# Minimum heaps against the real JVM's. $serial, $parallel, $g1 and $cms hold rows of real,
+# predicted and peak live MiB.
 set terminal pngcairo size 1100,540 font "sans,11" background "white"
 set multiplot layout 1,2
 set logscale xy 2
@@ -19,6 +19,7 @@ do for [panel = 1:2] {
         x linecolor rgb grey linewidth 1 notitle, \
         $serial using 1:panel + 1 with points linetype 1 pointtype 6 pointsize 1.5 title "Serial", \
         $parallel using 1:panel + 1 with points linetype 2 pointtype 8 pointsize 1.5 title "Parallel", \
-        $g1 using 1:panel + 1 with points linetype 3 pointtype 2 pointsize 1.2 title "G1"
+        $g1 using 1:panel + 1 with points linetype 3 pointtype 2 pointsize 1.2 title "G1", \
+        $cms using 1:panel + 1 with points linetype 4 pointtype 4 pointsize 1.8 title "CMS"
 }
 unset multiplot

@@ -27,7 +27,7 @@ def with_block(page: str, name: str, content: str) -> str:
 
 def draw(points: Sequence[Point]) -> None:
     lines = ["in_terminal = 0", f"load '{ROOT / 'plots' / 'scripts' / 'style.gp'}'"]
-    for collector in jvm.COLLECTORS:
+    for collector in jvm.COLLECTOR_FLAGS:
         rows = [f"{p.real_mib} {p.predicted_mib} {p.live_mib}" for p in points if p.collector == collector]
         lines += [f"${collector} << END", *rows, "END"]
     lines.append((HERE / "accuracy.gp").read_text())

@@ -44,12 +44,14 @@ def score(simulator: Simulator, scope: Scope) -> Score:
     result = Score(("Workload", "JDK", "Collector", "Real MiB", "Predicted", "Error", "Peak live",
                     "Its error"))
     real = probes.exact_minimum_heaps()
+    undecided = []
     for workload, jdk in runnable(scope, WORKLOADS.values()):
         recording = simulator.recording(workload, jdk)
         live_mib = simulator.json("info", recording)["peak_live_bytes"] / MIB
         for collector, answer in simulator.minimum_heaps(recording, jdk).items():
             row = Row(workload.name, jdk, collector)
             if row not in real:
+                undecided.append(str(row))
                 continue
             predicted = answer["min_heap_bytes"] // MIB
             cell = result.judge(is_close(collector, predicted, real[row]), str(row),
@@ -59,4 +61,6 @@ def score(simulator: Simulator, scope: Scope) -> Score:
             result.points.append(Point(collector, real[row], predicted, live_mib))
     if result.rows:
         summarise(result)
+    if undecided:
+        result.summary.append(f"Not scored, for want of a real verdict: {', '.join(undecided)}.")
     return result
