@@ -3,7 +3,7 @@
 PRODUCT_SOURCES := $(call find_sources,sim policies traces plots replay)
 ALL_SOURCES := $(PRODUCT_SOURCES) $(call find_sources,tests docs)
 ALL_HEADERS := $(sort $(shell find sim policies traces plots replay tests docs -name '*.h'))
-LINT_FLAGS = $(SOURCE_FLAGS) $(JDK_INCLUDES)
+LINT_FLAGS = $(SOURCE_FLAGS) $(JDK_INCLUDES) -Ireplay/library
 
 .PHONY: lint format typecheck
 lint: $(ALL_SOURCES:%.c=$(BUILD)/lint/%.tidy)

@@ -58,11 +58,12 @@ void hs_plot_add_addresses(hs_plot *plot, size_t panel, const hs_address_history
         hs_plot_add_data(plot, "0 0 0 0 0\n0 1 0 0 0\n\n1 0 0 0 0\n1 1 0 0 0\n");
     for (size_t column = 0; total_bytes > 1 && column < hs_max(history->column_count, 2);
          column++) {
-        double x = ((double)column + 0.5) * (double)history->column_bytes / x_unit_bytes, y = 0.5;
+        double x = ((double)column + 0.5) * (double)history->column_bytes / x_unit_bytes;
+        size_t rows_below = 0;
         for (const hs_space_history *space = history->spaces;
              space < history->spaces + HS_MAX_SPACES; space++)
-            for (size_t row = 0; row < rows_of(space, row_bytes); row++, y++) {
-                hs_plot_add_data(plot, "%.6g %.6g", x, y * row_height);
+            for (size_t row = 0; row < rows_of(space, row_bytes); row++, rows_below++) {
+                hs_plot_add_data(plot, "%.6g %.6g", x, ((double)rows_below + 0.5) * row_height);
                 add_shares(plot, space, column, row * row_bytes, (row + 1) * row_bytes);
                 hs_plot_add_data(plot, "\n");
             }

@@ -101,9 +101,7 @@ static void take_word(reader *self, const char *word) {
             add(&self->line->misplaced, word);
     } else if (self->expects_value || takes_value(word)) {
         self->expects_value = !self->expects_value;
-    } else if (is_launcher(word)) {
-        self->has_launcher = true;
-    } else if (strcmp(word, "-jar") == 0 || strcmp(word, "-m") == 0) {
+    } else if (is_launcher(word) || strcmp(word, "-jar") == 0 || strcmp(word, "-m") == 0) {
         self->has_launcher = true; // The next word that is no option names the program.
     } else if (*word == '$' || *word == '@' || *word == '%') {
         add(&self->line->unread, word);

@@ -20,7 +20,7 @@ static double parse_amount(parser *self, char *text, bool *is_relative) {
     size_t length = strlen(text);
     while (length && text[length - 1] == ' ')
         text[--length] = '\0';
-    char last = length ? text[length - 1] : '\0';
+    int last = length ? (unsigned char)text[length - 1] : 0;
     *is_relative = last == 'x' || last == 'X';
     if (*is_relative)
         text[length - 1] = '\0';
@@ -33,8 +33,8 @@ static double parse_amount(parser *self, char *text, bool *is_relative) {
     if (multiple + (double)bytes == 0 || multiple > MAX_MULTIPLE)
         exit_bad_usage(self->given, "--heap: sizes and steps must be above 0, and at most %dx",
                        MAX_MULTIPLE);
-    self->has_unit |= !isdigit((unsigned char)last);
-    if (isdigit((unsigned char)last) && bytes < HS_KIB)
+    self->has_unit |= !isdigit(last);
+    if (isdigit(last) && bytes < HS_KIB)
         self->small_and_bare = text;
     return multiple + (double)bytes;
 }

@@ -207,7 +207,8 @@ static void the_time_between_collections_follows_utilization_and_its_bounds(void
         hs_trial trial = trial_of(&hs_dalvik_4_4, 64 * M, cases[i].parameters);
         hs_result result = script_replay(&(script){.write = write_churn}, trial);
         // Two more come with the first large object.
-        assert_near(result.collections[HS_COLLECTION_FULL], 2 + 64 * M / cases[i].period_bytes, 1);
+        uint64_t expected = 2 + 64 * M / cases[i].period_bytes;
+        assert_near(result.collections[HS_COLLECTION_FULL], expected, 1);
     }
 }
 
