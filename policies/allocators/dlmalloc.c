@@ -266,8 +266,18 @@ void hs_mspace_free(hs_mspace *mspace, hs_chunk chunk) {
     coalesce(mspace, &mspace->neighbours);
 }
 
-// Sorting the free chunks in with the dead costs far less than looking up two neighbours of each.
+// Sorting the free chunks in with the dead costs far less than looking up two neighbours of each,
+// except in a heap that thrashes, where few die between collections and the holes are many.
 void hs_mspace_free_all(hs_mspace *mspace, hs_located_list *chunks) {
-    hs_bins_list_all(&mspace->bins, chunks);
-    coalesce(mspace, chunks);
+    enum { SORTED_FOR_ONE_LOOKUP = 16 };
+    if (chunks->count * SORTED_FOR_ONE_LOOKUP >= mspace->bins.chunks.count) {
+        hs_bins_drop_index(&mspace->bins);
+        hs_bins_list_all(&mspace->bins, chunks);
+        coalesce(mspace, chunks);
+        return;
+    }
+    hs_sort_by_offset(chunks);
+    for (size_t i = 0; i < chunks->count; i++)
+        hs_mspace_free(mspace, (hs_chunk){chunks->items[i].offset_bytes, chunks->items[i].value});
+    chunks->count = 0;
 }

@@ -180,6 +180,11 @@ void hs_bins_list_neighbours(hs_bins *bins, hs_chunk chunk, hs_located_list *lis
     }
 }
 
+void hs_bins_drop_index(hs_bins *bins) {
+    hs_idmap_free(&bins->by_end);
+    bins->is_indexed = false;
+}
+
 void hs_bins_free(hs_bins *bins) {
     hs_array_free(&bins->chunks);
     hs_array_free(&bins->unlisted);

@@ -66,7 +66,8 @@ enum { HS_CHUNK_ID_SHIFT = 32 };
 
 // Appends every chunk.
 void hs_bins_list_all(const hs_bins *bins, hs_located_list *list);
-// Appends the chunks that touch `chunk`. From the first call on, the bins keep an index for this.
+// Appends the chunks that touch `chunk`. The bins then keep an index, until it is dropped.
 void hs_bins_list_neighbours(hs_bins *bins, hs_chunk chunk, hs_located_list *list);
+void hs_bins_drop_index(hs_bins *bins);
 
 void hs_bins_free(hs_bins *bins);
