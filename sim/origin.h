@@ -28,6 +28,7 @@ typedef struct {
     // A death is told at the first checkpoint after it, and replay has to place it. What follows
     // the last checkpoint is left out.
     bool deaths_at_checkpoints;
+    uint32_t region_bytes; // Of the G1 heap that was dumped; 0 for any other.
 } hs_origin;
 
 // Lower case, as in files and JSON.

@@ -297,6 +297,7 @@ static hs_offer offer(const hs_demand *demand) {
 const hs_runtime_rules hs_art_dump_rules = {
     .layouts = LAYOUTS,
     .states_instance_bytes = true,
+    .may_span_beyond_limit = true,
     .unstated_slack_bytes = MOST_CLASS_TABLE_BYTES,
     .split = split,
     .offer = offer,

@@ -73,7 +73,12 @@ static hs_offer offer_regions(const hs_demand *demand, const hs_space *space, ui
     rounded.heap_bytes = hs_round_up(demand->heap_bytes, region_bytes);
     hs_offer made = hs_offer_holes_and_end(&rounded, hs_round_up(bytes, region_bytes));
     hs_room total = hs_demand_total(demand);
-    made.obstacle.free_bytes = total.usable_bytes + hs_minus(rounded.heap_bytes, total.span_bytes);
+    made.obstacle.free_bytes = hs_minus(rounded.heap_bytes + total.usable_bytes, total.span_bytes);
+    // As in the G1 model, the program has neither the rest of the pinned regions nor one for eden.
+    const hs_space *archive = space_named(demand->graph, "archive");
+    hs_room pinned = archive ? demand->rooms[archive - demand->graph->spaces.items] : (hs_room){0};
+    made.usable_bytes =
+        hs_minus(rounded.heap_bytes + pinned.used_bytes, pinned.span_bytes + region_bytes);
     snprintf(made.obstacle.rule, sizeof made.obstacle.rule,
              "G1 hands out whole regions of %s: the request needs %s, and %s are free.",
              hs_size_label(region_bytes).text,
@@ -111,7 +116,9 @@ static hs_offer offer_generations(const hs_demand *demand, uint64_t bytes) {
     in_eden_bytes += hs_minus(in_old_bytes, old_bytes);
     uint64_t old_free_bytes = hs_minus(old_bytes, in_old_bytes);
     uint64_t eden_free_bytes = hs_minus(eden_bytes, in_eden_bytes);
-    uint64_t free_bytes = hs_max(old_free_bytes, eden_free_bytes);
+    uint64_t free_bytes = hs_min(hs_max(old_free_bytes, eden_free_bytes),
+                                 hs_minus(geometry.old.largest_bytes + geometry.young.largest_bytes,
+                                          hs_demand_total(demand).span_bytes));
     hs_offer made = {{bytes, free_bytes, free_bytes, false, ""}, old_bytes + eden_bytes};
     snprintf(made.obstacle.rule, sizeof made.obstacle.rule,
              "The generations never lend each other space. At the default NewRatio, old has %s "

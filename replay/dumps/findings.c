@@ -29,11 +29,19 @@ static void note_doubts(dump_findings *self) {
                      "default and at an OutOfMemoryError, so these are only the holes that a "
                      "collection leaves. For those that the program runs with, use %s",
                      graph->rules->uncollected_dump_advice);
-    uint64_t used_bytes = hs_outlook_total(&self->outlook, HS_MOMENT_NOW).used_bytes;
-    if (self->outlook.heap_is_given && used_bytes > self->outlook.heap_bytes)
+}
+
+static void check_limit(dump_findings *self) {
+    const hs_graph *graph = &self->dumps.graph;
+    hs_room now = hs_outlook_total(&self->outlook, HS_MOMENT_NOW);
+    uint64_t taken_bytes = graph->rules->may_span_beyond_limit ? now.used_bytes : now.span_bytes;
+    uint64_t limit_bytes =
+        hs_round_up(self->outlook.heap_bytes, hs_max(1, graph->origin.region_bytes));
+    if (self->outlook.heap_is_given && taken_bytes > limit_bytes)
         hs_notes_add(&self->warnings,
-                     "the dump's objects take %s, so the process ran with more than --heap %s",
-                     hs_size_label(used_bytes).text,
+                     "the dump's objects take %s and span %s, so the process ran with more than "
+                     "--heap %s; under that limit its holes would lie elsewhere",
+                     hs_size_label(now.used_bytes).text, hs_size_label(now.span_bytes).text,
                      hs_size_flag_label(self->outlook.heap_bytes).text);
 }
 
@@ -70,6 +78,7 @@ static void analyse(dump_findings *self) {
         self->verdict = hs_outlook_verdict(&self->outlook, self->question.request_bytes);
     self->pins = hs_graph_pins(graph);
     note_doubts(self);
+    check_limit(self);
     note_assumptions(self);
 }
 

@@ -100,10 +100,14 @@ hs_room hs_outlook_total(const hs_outlook *outlook, hs_moment moment) {
 hs_offer hs_offer_holes_and_end(const hs_demand *demand, uint64_t needed_bytes) {
     hs_room total = hs_demand_total(demand);
     uint64_t end_bytes = hs_minus(demand->heap_bytes, total.span_bytes);
+    // Under a limit below the heap's span, the excess comes out of the holes.
+    uint64_t excess_bytes = hs_minus(total.span_bytes, demand->heap_bytes);
+    uint64_t hole_bytes =
+        hs_min(total.largest_usable_bytes, hs_minus(total.usable_bytes, excess_bytes));
     return (hs_offer){
         .obstacle = {.needed_bytes = needed_bytes,
-                     .free_bytes = total.free_bytes + end_bytes,
-                     .largest_free_bytes = hs_max(total.largest_usable_bytes, end_bytes)},
+                     .free_bytes = hs_minus(total.free_bytes + end_bytes, excess_bytes),
+                     .largest_free_bytes = hs_max(hole_bytes, end_bytes)},
         .usable_bytes = demand->heap_bytes};
 }
 

@@ -42,6 +42,7 @@ typedef struct hs_runtime_rules {
     const hs_dump_layout *layouts;
     bool states_instance_bytes; // The file's instance sizes are the real ones.
     bool alignment_varies;
+    bool may_span_beyond_limit; // The limit is on the bytes in use, and not on their addresses.
     // How far an object whose size the file leaves out may exceed what can be worked out.
     uint64_t unstated_slack_bytes;
     // Optional, ending with NULL: classes to which the VM adds fields or padding of its own.

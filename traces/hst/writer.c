@@ -311,6 +311,8 @@ static hs_flow write_header(void *context, hs_stream *stream, hs_error *error) {
     put_text(member(header, "runtime"), hs_runtime_names[origin->runtime]);
     put_number(member(header, "runtime_version"), origin->version);
     put_flag(member(header, "deaths_at_checkpoints"), origin->deaths_at_checkpoints);
+    if (origin->region_bytes)
+        put_number(member(header, "region_bytes"), origin->region_bytes);
     if (origin->layout.header_bytes) {
         describe_layout(&writer->entry, origin->layout);
         put_map(member(header, "layout"), &writer->entry);

@@ -18,7 +18,7 @@ const hs_parameter hs_g1_parameters[] = {
      .type = HS_PARAMETER_SIZE,
      .minimum = SMALLEST_REGION_BYTES,
      .maximum = 512 * HS_MIB,
-     .help = "region size (G1HeapRegionSize); by default heap / 2048, from 1m to 32m"},
+     .help = "region size (G1HeapRegionSize); by default a dump's, or heap / 2048, 1m to 32m"},
     {.name = "archive",
      .type = HS_PARAMETER_SWITCH,
      .help = "start with the JDK's archived objects; by default on for HotSpot input and JDK 17"},
@@ -127,8 +127,16 @@ static uint64_t region_bytes_of(const hs_g1_settings *settings, uint64_t given_b
     return hs_bit(hs_highest_bit(is_by_mean ? bytes : 2 * bytes - 1));
 }
 
-static bool read_geometry(hs_g1_settings *settings, const hs_config *config, hs_error *error) {
+static bool read_geometry(hs_g1_settings *settings, const hs_config *config,
+                          const hs_origin *origin, hs_error *error) {
     uint64_t region_bytes = region_bytes_of(settings, hs_config_integer(config, "region"));
+    if (origin->region_bytes && !hs_config_is_given(config, "region")) {
+        uint64_t dumped_bytes =
+            region_bytes_of(settings, hs_clamp(origin->region_bytes, SMALLEST_REGION_BYTES,
+                                               settings->profile->largest_region_bytes));
+        settings->is_region_inherited = dumped_bytes != region_bytes;
+        region_bytes = dumped_bytes;
+    }
     if (region_bytes > settings->profile->largest_region_bytes)
         return hs_fail(error, "JDK %u has no regions over %s: lower region, or add jdk=21",
                        settings->jvm.jdk,
@@ -193,7 +201,7 @@ bool hs_g1_settings_read(hs_g1_settings *settings, const hs_config *config, cons
     if (!hs_jvm_settings_read(&settings->jvm, config, origin, error))
         return false;
     read_own_objects(settings, config, origin);
-    return read_geometry(settings, config, error);
+    return read_geometry(settings, config, origin, error);
 }
 
 hs_g1_young_bounds hs_g1_young_bounds_at(const hs_g1_settings *settings, uint32_t committed_count) {

@@ -31,6 +31,7 @@ typedef struct {
     uint64_t region_bytes;
     uint32_t region_count, initial_region_count;
     uint64_t archive_bytes, boot_bytes;
+    bool is_region_inherited; // From a dump, where the JVM would choose another size.
     bool is_startup_given;
     bool input_holds_own_objects;
     uint32_t min_young_percent, max_young_percent, reserve_percent, ihop_percent;

@@ -51,6 +51,11 @@ static void boot(hs_g1 *heap) {
 void hs_g1_load_own_objects(hs_g1 *heap) {
     map_archive(heap);
     boot(heap);
+    if (heap->settings.is_region_inherited)
+        hs_assume(heap->world,
+                  "G1 keeps the dump's regions of %s. At this heap size a JVM does so only with "
+                  "-XX:G1HeapRegionSize; region=SIZE sets another.",
+                  hs_size_label(heap->regions.region_bytes).text);
     if (heap->settings.input_holds_own_objects)
         return;
     heap->stand_ins.count = 0;
