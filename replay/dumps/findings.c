@@ -121,7 +121,7 @@ void dump_findings_free(dump_findings *findings) {
 }
 
 uint64_t dump_compaction_bytes(const dump_findings *findings) {
-    return hs_minus(hs_outlook_total(&findings->outlook, HS_MOMENT_NOW).span_bytes,
+    return hs_minus(hs_outlook_total(&findings->outlook, HS_MOMENT_COLLECTED).span_bytes,
                     hs_outlook_total(&findings->outlook, HS_MOMENT_COMPACTED).span_bytes);
 }
 

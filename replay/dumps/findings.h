@@ -35,7 +35,7 @@ typedef struct {
 dump_findings *dump_examine(hs_files *files, dump_question question);
 void dump_findings_free(dump_findings *findings);
 
-// What packing the live objects would give back of the range that the heap spans.
+// What packing the live objects would give back of the range that the heap spans after a GC.
 uint64_t dump_compaction_bytes(const dump_findings *findings);
 // Whether the dump and the question settle if the request fits after a collection.
 bool dump_verdict_is_sure(const dump_findings *findings);

@@ -207,7 +207,8 @@ static void print_outlook(const dump_findings *findings) {
     else
         say("What fits if the heap may not grow");
     table_print(&rows);
-    say("Compaction would win back %s.", hs_size_label(dump_compaction_bytes(findings)).text);
+    say("Compaction would win back %s beyond what a GC does.",
+        hs_size_label(dump_compaction_bytes(findings)).text);
 }
 
 static void print_hole_sizes(const hs_space_census *total) {

@@ -85,7 +85,7 @@ static void fillers_are_holes_and_the_unreachable_is_garbage(void **state) {
     assert_int_equal(integer_at(frag, "spaces.0.garbage_bytes"), 24 + 40 + 200);
     assert_int_equal(integer_at(frag, "spaces.0.soft_bytes"), 1000);
     assert_int_equal(integer_at(frag, "spaces.0.live_bytes"), 7 * 96 + 80 + 2 * 16 + 1000);
-    assert_int_equal(integer_at(frag, "compaction_gain_bytes"), 4000 + 264 + 1000);
+    assert_int_equal(integer_at(frag, "compaction_gain_bytes"), 0); // A full GC packs it.
     assert_int_equal(integer_at(entry_named(frag, "classes", "int[]"), "bytes"), 32 + 40 + 200);
     assert_int_equal(integer_at(entry_named(frag, "classes", "app.Node"), "live_objects"), 1);
     assert_contains(run_ok("heapsim frag %s --csv", small_file()), "holes,heap,1,4000");
