@@ -67,6 +67,14 @@ static const hs_space *space_named(const hs_graph *graph, const char *name) {
     return NULL;
 }
 
+// NULL if there is none. The first young space is eden.
+static const hs_space *first_space(const hs_graph *graph, hs_space_role role) {
+    for (size_t i = 0; i < graph->spaces.count; i++)
+        if (graph->spaces.items[i].role == role && !graph->spaces.items[i].is_outside_heap)
+            return &graph->spaces.items[i];
+    return NULL;
+}
+
 static hs_offer offer_regions(const hs_demand *demand, const hs_space *space, uint64_t bytes) {
     uint64_t region_bytes = space->unit_bytes;
     hs_demand rounded = *demand;
@@ -88,7 +96,8 @@ static hs_offer offer_regions(const hs_demand *demand, const hs_space *space, ui
 }
 
 static hs_geometry default_geometry(const hs_graph *graph, uint64_t heap_bytes) {
-    const hs_space *old = space_named(graph, "old"), *eden = space_named(graph, "eden");
+    const hs_space *old = first_space(graph, HS_SPACE_MAIN),
+                   *eden = first_space(graph, HS_SPACE_YOUNG);
     bool is_parallel = old && eden && old->base < eden->base;
     hs_jvm_settings settings = {.new_ratio = NEW_RATIO,
                                 .survivor_ratio =
@@ -110,7 +119,7 @@ static hs_offer offer_generations(const hs_demand *demand, uint64_t bytes) {
         bool is_young = graph->spaces.items[i].role == HS_SPACE_YOUNG && !demand->is_collected;
         if (!is_young)
             in_old_bytes += demand->rooms[i].span_bytes;
-        else if (&graph->spaces.items[i] == space_named(graph, "eden"))
+        else if (&graph->spaces.items[i] == first_space(graph, HS_SPACE_YOUNG))
             in_eden_bytes += demand->rooms[i].span_bytes;
     }
     in_eden_bytes += hs_minus(in_old_bytes, old_bytes);
@@ -128,15 +137,34 @@ static hs_offer offer_generations(const hs_demand *demand, uint64_t bytes) {
     return made;
 }
 
+// At best G1 packs every object, and at worst it has only the regions above the last one.
+static hs_offer offer_regions_or_generations(const hs_demand *demand, uint64_t bytes) {
+    const hs_graph *graph = demand->graph;
+    hs_offer generations = offer_generations(demand, bytes);
+    uint64_t region_bytes = graph->possible_region_bytes;
+    uint64_t heap_bytes = hs_round_up(demand->heap_bytes, region_bytes);
+    uint64_t taken_bytes = demand->is_hopeful ? hs_demand_total(demand).used_bytes
+                                              : hs_node_end(hs_array_last(&graph->nodes)) -
+                                                    graph->nodes.items[0].address;
+    uint64_t free_bytes = hs_round_down(hs_minus(heap_bytes, taken_bytes), region_bytes);
+    bool is_better = free_bytes > generations.obstacle.largest_free_bytes;
+    if (heap_bytes == region_bytes || is_better != demand->is_hopeful)
+        return generations;
+    return (hs_offer){{bytes, free_bytes, free_bytes, false,
+                       "Neither whole G1 regions nor one generation would have room for it."},
+                      heap_bytes - region_bytes};
+}
+
 static hs_offer offer(const hs_demand *demand) {
     const hs_graph *graph = demand->graph;
     uint64_t bytes = hs_round_up(demand->request_bytes, graph->origin.layout.alignment_bytes);
     const hs_space *whole = space_named(graph, "heap");
     if (whole && whole->unit_bytes)
         return offer_regions(demand, whole, bytes);
-    if (demand->heap_is_given && !(whole && whole->is_scattered))
-        return offer_generations(demand, bytes);
-    return hs_offer_holes_and_end(demand, bytes);
+    if (!demand->heap_is_given || (whole && whole->is_scattered))
+        return hs_offer_holes_and_end(demand, bytes);
+    return graph->possible_region_bytes ? offer_regions_or_generations(demand, bytes)
+                                        : offer_generations(demand, bytes);
 }
 
 const hs_runtime_rules hs_hotspot_dump_rules = {

@@ -15,6 +15,7 @@ enum {
     FIRST_JDK_WITHOUT_PERMANENT_CLASSES = 7,
     FIRST_JDK_WITH_ARCHIVE = 11,
     FIRST_JDK_WITH_PARALLEL_DUMPS = 18,
+    FIRST_JDK_WITH_LARGEST_REGIONS = 18,
     FIRST_JDK_THAT_MOVES_HUMONGOUS = 21, // It also stopped pinning the archive.
     MOST_SPACES = 4,                     // Eden, two survivors and old.
     SMALLEST_OBJECT_BYTES = 16,
@@ -49,6 +50,7 @@ static size_t find_archive(const hs_graph *graph) {
 typedef struct {
     uint64_t islands;    // After a wide gap.
     uint64_t edge_score; // The others, by how unlikely it is that chance has put them there.
+    bool has_tail;       // One follows a gap that is too short for it.
     uint64_t all_bits;   // Their addresses, or-ed together,
     uint64_t sure_bits;  // and those of the ones after a gap.
 } region_evidence;
@@ -59,6 +61,7 @@ static void weigh_edge(const hs_graph *graph, size_t index, region_evidence *evi
     uint64_t gap_bytes = index ? hs_graph_gap_before(graph, index) : UINT64_MAX;
     evidence->all_bits |= node->address;
     evidence->sure_bits |= gap_bytes ? node->address : 0;
+    evidence->has_tail |= gap_bytes && gap_bytes < hs_min(node->bytes, HS_SERIAL_GRAIN_BYTES);
     if (gap_bytes >= HS_SERIAL_GRAIN_BYTES)
         evidence->islands++;
     else if (gap_bytes)
@@ -87,9 +90,11 @@ static bool fits_regions(const hs_graph *graph, size_t end_node, uint64_t region
 }
 
 // Eden and old often start on round addresses. Parallel's survivor spaces do too, but then the file
-// steps back from young to old.
-static bool is_convincing(const hs_graph *graph, const region_evidence *evidence) {
+// steps back from young to old. The archive's tail is 1 MiB into its space, so at no larger edge.
+static bool is_convincing(const hs_graph *graph, const region_evidence *evidence,
+                          uint64_t region_bytes) {
     return evidence->edge_score >= CONVINCING_SCORE ||
+           (evidence->has_tail && region_bytes > SMALLEST_REGION_BYTES && !graph->descents) ||
            evidence->islands > (graph->descents ? MOST_SPACES : 2);
 }
 
@@ -98,10 +103,11 @@ static uint64_t common_alignment(uint64_t address_bits) {
 }
 
 // Too small a region is crossed by objects. Too large a one leaves their alignment unexplained.
-// `is_excluded` tells a heap that cannot be G1's from one that is too small to show it.
-static uint64_t find_region_bytes(const hs_graph *graph, size_t first_archived, bool *is_excluded) {
+// 0 for a heap that cannot be G1's, and for one too small to show it, which the graph then notes.
+static uint64_t find_region_bytes(hs_graph *graph, size_t first_archived) {
     uint32_t jdk = graph->origin.version;
-    *is_excluded = true;
+    uint64_t most_bytes = jdk && jdk < FIRST_JDK_WITH_LARGEST_REGIONS ? LARGEST_USUAL_REGION_BYTES
+                                                                      : LARGEST_REGION_BYTES;
     // One thread writes G1's regions in the order of their addresses.
     if (jdk &&
         (jdk < FIRST_JDK_WITH_G1 || (jdk < FIRST_JDK_WITH_PARALLEL_DUMPS && graph->descents)))
@@ -109,15 +115,16 @@ static uint64_t find_region_bytes(const hs_graph *graph, size_t first_archived, 
     region_evidence evidence;
     uint64_t region_bytes = SMALLEST_REGION_BYTES;
     while (!fits_regions(graph, first_archived, region_bytes, &evidence))
-        if ((region_bytes *= 2) > LARGEST_REGION_BYTES)
+        if ((region_bytes *= 2) > most_bytes)
             return 0;
     uint64_t top = hs_array_last(&graph->nodes)->address;
     uint64_t span_bytes = top - graph->nodes.items[0].address;
-    *is_excluded = false;
-    if (first_archived < graph->nodes.count)
+    if (first_archived < graph->nodes.count) {
         evidence.sure_bits |= hs_round_down(top, HS_MIB);
-    else if (!is_convincing(graph, &evidence))
+    } else if (!is_convincing(graph, &evidence, region_bytes)) {
+        graph->possible_region_bytes = region_bytes;
         return 0;
+    }
     // Where only a few edges speak against it, the size is the one that the JVM would choose.
     uint64_t least_bytes = common_alignment(evidence.all_bits | evidence.sure_bits);
     uint64_t usual_bytes = hs_bit(hs_highest_bit(span_bytes / USUAL_REGION_COUNT | 1) + 1);
@@ -164,13 +171,16 @@ typedef struct {
 } cluster;
 
 static void add_bump_space(hs_graph *graph, cluster own, const char *name, hs_space_role role) {
-    hs_space space = {
-        .name = name,
-        .role = role,
-        .smallest_hole_bytes = SMALLEST_OBJECT_BYTES,
-        .stays_from_bytes = HS_ALL_MOVE,
-        .remark =
-            "What fits under a limit is worked out for generations of the default proportions."};
+    hs_space space = {.name = name,
+                      .role = role,
+                      .smallest_hole_bytes = SMALLEST_OBJECT_BYTES,
+                      .stays_from_bytes = HS_ALL_MOVE,
+                      .remark = graph->possible_region_bytes
+                                    ? "There are too few objects to tell the collector, so what "
+                                      "fits is worked out both for G1 "
+                                      "and for generations of the default proportions."
+                                    : "What fits under a limit is worked out for generations of "
+                                      "the default proportions."};
     hs_graph_assign(graph, own.first, own.end, hs_graph_add_space(graph, space));
 }
 
@@ -200,17 +210,19 @@ static uint64_t start_of(const hs_graph *graph, cluster own) {
 
 // Serial and CMS have young below old, and Parallel has it above. All write eden first.
 static void name_generations(hs_graph *graph, const cluster *clusters, size_t count) {
+    static const char *const PARTS[MOST_SPACES] = {"part-1", "part-2", "part-3", "part-4"};
     bool is_parallel = false;
     for (size_t i = 1; i < count; i++)
         is_parallel |= graph->first_written >= start_of(graph, clusters[i]);
-    if (count > 1)
+    bool is_known = count > 1 && !graph->possible_region_bytes;
+    if (is_known)
         graph->collector = is_parallel ? "Parallel" : "Serial or CMS";
     size_t old = is_parallel ? 0 : count - 1, eden = is_parallel ? 1 : 0;
     for (size_t i = 0; i < count; i++) {
-        if (i == old)
-            add_bump_space(graph, clusters[i], count > 1 ? "old" : "heap", HS_SPACE_MAIN);
-        else
-            add_bump_space(graph, clusters[i], i == eden ? "eden" : "survivor", HS_SPACE_YOUNG);
+        const char *name = i == old ? "old" : i == eden ? "eden" : "survivor";
+        if (!is_known)
+            name = count > 1 ? PARTS[i] : "heap";
+        add_bump_space(graph, clusters[i], name, i == old ? HS_SPACE_MAIN : HS_SPACE_YOUNG);
     }
 }
 
@@ -233,6 +245,9 @@ static void split_generations(hs_graph *graph) {
 }
 
 void hs_hotspot_split(hs_graph *graph, uint64_t region_bytes) {
+    // The edges that would tell regions or generations may be among what is lost.
+    if (graph->is_truncated)
+        return;
     if (graph->descents > MOST_SPACES + graph->nodes.count / NODES_PER_DESCENT) {
         graph->collector = "ZGC or Shenandoah";
         hs_graph_hide_holes(graph, "ZGC and Shenandoah write only reachable objects, so a gap may "
@@ -240,18 +255,10 @@ void hs_hotspot_split(hs_graph *graph, uint64_t region_bytes) {
         return;
     }
     size_t first_archived = find_archive(graph);
-    bool is_g1_excluded = true;
     if (region_bytes == HS_UNKNOWN)
-        region_bytes = find_region_bytes(graph, first_archived, &is_g1_excluded);
-    if (region_bytes) {
+        region_bytes = find_region_bytes(graph, first_archived);
+    if (region_bytes)
         split_g1(graph, first_archived, region_bytes);
-        return;
-    }
-    split_generations(graph);
-    if (is_g1_excluded || graph->descents)
-        return;
-    graph->collector = NULL;
-    hs_array_last(&graph->spaces)->remark =
-        "There are too few objects to tell the collector. It is taken for one with generations of "
-        "the default proportions; for G1, give --layout auto:region=SIZE.";
+    else
+        split_generations(graph);
 }

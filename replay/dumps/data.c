@@ -147,33 +147,40 @@ static json_t *json_spaces(const dump_findings *findings) {
     return list;
 }
 
+static uint64_t largest_request(const dump_findings *findings, hs_moment moment) {
+    hs_range cases = hs_outlook_largest_request(&findings->outlook, moment);
+    return findings->dumps.graph.shows_holes && cases.start == cases.end ? cases.start : HS_UNKNOWN;
+}
+
 static json_t *json_largest_requests(const dump_findings *findings) {
     json_t *moments = json_object();
     for (hs_moment moment = 0; moment < HS_MOMENT_COUNT; moment++)
-        set_count_if(findings->dumps.graph.shows_holes, moments, MOMENT_KEYS[moment],
-                     hs_outlook_largest_request(&findings->outlook, moment));
+        json_set_count(moments, MOMENT_KEYS[moment], largest_request(findings, moment));
     return moments;
+}
+
+static json_t *json_fit(const dump_findings *findings, hs_moment moment) {
+    hs_fit fit = dump_fit(findings, moment);
+    return fit == HS_FIT_UNKNOWN ? json_null() : json_boolean(fit == HS_FIT_YES);
 }
 
 static json_t *json_request(const dump_findings *findings) {
     const hs_fit_verdict *verdict = &findings->verdict;
     if (!verdict->request_bytes)
         return json_null();
-    bool fits = verdict->fits[HS_MOMENT_COLLECTED], is_judged = dump_verdict_is_sure(findings);
+    const hs_graph *graph = &findings->dumps.graph;
+    bool is_refused = dump_fit(findings, HS_MOMENT_COLLECTED) == HS_FIT_NO;
+    bool shows_room = graph->shows_holes && !graph->possible_region_bytes;
     json_t *entry = json_object();
     json_set_count(entry, "request_bytes", verdict->request_bytes);
-    json_object_set_new(entry, "fits", is_judged ? json_boolean(fits) : json_null());
-    json_object_set_new(entry, "fits_now",
-                        findings->dumps.graph.shows_holes
-                            ? json_boolean(verdict->fits[HS_MOMENT_NOW])
-                            : json_null());
-    json_object_set_new(entry, "fits_after_compaction",
-                        json_boolean(verdict->fits[HS_MOMENT_COMPACTED]));
+    json_object_set_new(entry, "fits", json_fit(findings, HS_MOMENT_COLLECTED));
+    json_object_set_new(entry, "fits_now", json_fit(findings, HS_MOMENT_NOW));
+    json_object_set_new(entry, "fits_after_compaction", json_fit(findings, HS_MOMENT_COMPACTED));
     json_object_set_new(entry, "cause",
-                        json_text(is_judged && !fits ? hs_cause_names[verdict->cause] : NULL));
+                        json_text(is_refused ? hs_cause_names[verdict->cause] : NULL));
     json_set_count(entry, "needed_bytes", verdict->obstacle.needed_bytes);
-    json_set_count(entry, "free_bytes", verdict->obstacle.free_bytes);
-    json_set_count(entry, "largest_free_bytes", verdict->obstacle.largest_free_bytes);
+    set_count_if(shows_room, entry, "free_bytes", verdict->obstacle.free_bytes);
+    set_count_if(shows_room, entry, "largest_free_bytes", verdict->obstacle.largest_free_bytes);
     json_set_count(entry, "min_heap_bytes", verdict->least_heap_bytes);
     hs_text reasoning = {0};
     dump_explain_verdict(findings, &reasoning);
@@ -295,7 +302,7 @@ void dump_frag_print_csv(const dump_findings *findings) {
     }
     for (hs_moment moment = 0; graph->shows_holes && moment < HS_MOMENT_COUNT; moment++)
         add_row(&rows, "largest_allocation", MOMENT_KEYS[moment], HS_UNKNOWN,
-                hs_outlook_largest_request(&findings->outlook, moment));
+                largest_request(findings, moment));
     for (size_t i = 0; i < findings->pins.count; i++) {
         const hs_pin_class *own = &findings->pins.items[i];
         add_row(&rows, "pin", own->name, own->pins, own->bytes);

@@ -125,10 +125,13 @@ uint64_t dump_compaction_bytes(const dump_findings *findings) {
                     hs_outlook_total(&findings->outlook, HS_MOMENT_COMPACTED).span_bytes);
 }
 
-// Without the limit only a yes is sure, and without the holes only a no.
-bool dump_verdict_is_sure(const dump_findings *findings) {
-    return findings->verdict.fits[HS_MOMENT_COLLECTED] ? findings->dumps.graph.shows_holes
-                                                       : findings->outlook.heap_is_given;
+// Without the limit the heap may yet grow. Where holes show, the other moments take it not to.
+hs_fit dump_fit(const dump_findings *findings, hs_moment moment) {
+    const hs_fit_verdict *verdict = &findings->verdict;
+    bool may_grow = !findings->outlook.heap_is_given &&
+                    verdict->request_bytes <= HS_LARGEST_ARRAY_BYTES &&
+                    (moment == HS_MOMENT_COLLECTED || !findings->dumps.graph.shows_holes);
+    return may_grow && verdict->fits[moment] == HS_FIT_NO ? HS_FIT_UNKNOWN : verdict->fits[moment];
 }
 
 static void explain_cause(const dump_findings *findings, hs_text *answer) {
@@ -150,27 +153,47 @@ static void explain_cause(const dump_findings *findings, hs_text *answer) {
                        obstacle->rule);
 }
 
-void dump_explain_verdict(const dump_findings *findings, hs_text *answer) {
-    const hs_fit_verdict *verdict = &findings->verdict;
-    hs_text_printf(answer, "An object of %s ", hs_size_label(verdict->request_bytes).text);
-    if (!dump_verdict_is_sure(findings) && !findings->dumps.graph.shows_holes) {
+static void explain_doubt(const dump_findings *findings, hs_text *answer) {
+    const hs_graph *graph = &findings->dumps.graph;
+    if (graph->is_truncated)
+        hs_text_printf(answer, "cannot be judged, since this dump is truncated.");
+    else if (!graph->shows_holes)
         hs_text_printf(answer, "cannot be judged, since this dump does not show its holes.");
-        if (verdict->fits[HS_MOMENT_COMPACTED])
-            hs_text_printf(answer, " It would fit if the heap were compacted.");
-        return;
-    }
-    if (verdict->fits[HS_MOMENT_COLLECTED]) {
-        hs_text_printf(answer, verdict->fits[HS_MOMENT_NOW] ? "fits now." : "fits after a GC.");
-        return;
-    }
-    if (findings->outlook.heap_is_given) {
-        hs_text_printf(answer, "does not fit, even after a GC.");
-        explain_cause(findings, answer);
-    } else {
+    else if (!findings->outlook.heap_is_given)
         hs_text_printf(answer, "fits no hole, even after a GC, so the heap has to grow; give its "
                                "limit with --heap.");
+    else
+        hs_text_printf(
+            answer, "cannot be judged, since it depends on the collector, which this dump does not "
+                    "show. Give --layout auto:region=SIZE for G1, or --layout auto:region=0 for "
+                    "any other.");
+}
+
+void dump_explain_verdict(const dump_findings *findings, hs_text *answer) {
+    const hs_fit_verdict *verdict = &findings->verdict;
+    hs_fit fit = dump_fit(findings, HS_MOMENT_COLLECTED);
+    hs_text_printf(answer, "An object of %s ", hs_size_label(verdict->request_bytes).text);
+    if (verdict->request_bytes > HS_LARGEST_ARRAY_BYTES) {
+        hs_text_printf(answer, "fits no heap: an array has fewer than 2^31 elements, so even a "
+                               "long[] stays below 16 GiB.");
+        return;
     }
-    if (verdict->fits[HS_MOMENT_COMPACTED])
+    if (fit == HS_FIT_YES) {
+        hs_text_printf(answer, verdict->fits[HS_MOMENT_NOW] == HS_FIT_YES ? "fits now."
+                                                                          : "fits after a GC.");
+        if (verdict->request_bytes > 2 * HS_GIB)
+            hs_text_printf(answer, " It cannot be a byte[], which ends at 2 GiB.");
+        return;
+    }
+    if (fit == HS_FIT_UNKNOWN) {
+        explain_doubt(findings, answer);
+    } else {
+        hs_text_printf(answer, findings->dumps.graph.is_traced
+                                   ? "does not fit, even after a GC."
+                                   : "does not fit, if all the dump's objects are live.");
+        explain_cause(findings, answer);
+    }
+    if (verdict->fits[HS_MOMENT_COMPACTED] == HS_FIT_YES)
         hs_text_printf(answer, " It would fit if the heap were compacted.");
     if (verdict->least_heap_bytes != HS_UNKNOWN)
         hs_text_printf(answer, " It fits under a limit of %s or more.",

@@ -37,7 +37,7 @@ void dump_findings_free(dump_findings *findings);
 
 // What packing the live objects would give back of the range that the heap spans after a GC.
 uint64_t dump_compaction_bytes(const dump_findings *findings);
-// Whether the dump and the question settle if the request fits after a collection.
-bool dump_verdict_is_sure(const dump_findings *findings);
+// Whether the request fits, as far as the dump and the question settle it.
+hs_fit dump_fit(const dump_findings *findings, hs_moment moment);
 // Appends the answer to the question's request, in sentences.
 void dump_explain_verdict(const dump_findings *findings, hs_text *answer);

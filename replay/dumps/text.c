@@ -196,10 +196,16 @@ static void print_outlook(const dump_findings *findings) {
     static const char *const MOMENTS[HS_MOMENT_COUNT] = {"now", "after a GC", "if compacted"};
     const hs_outlook *outlook = &findings->outlook;
     table rows = table_start(HEADINGS);
+    hs_range largest[HS_MOMENT_COUNT];
     for (hs_moment moment = 0; moment < HS_MOMENT_COUNT; moment++) {
+        hs_range own = largest[moment] = hs_outlook_largest_request(outlook, moment);
         table_add(&rows, "%s", MOMENTS[moment]);
         add_size_if(true, &rows, hs_outlook_total(outlook, moment).span_bytes);
-        add_size_if(true, &rows, hs_outlook_largest_request(outlook, moment));
+        if (own.start == own.end)
+            add_size_if(true, &rows, own.start);
+        else
+            table_add(&rows, "%s to %s", hs_size_label(own.start).text,
+                      hs_size_label(own.end).text);
     }
     say_blank_line();
     if (outlook->heap_is_given)
@@ -207,6 +213,9 @@ static void print_outlook(const dump_findings *findings) {
     else
         say("What fits if the heap may not grow");
     table_print(&rows);
+    if (hs_min(largest[HS_MOMENT_COLLECTED].start, largest[HS_MOMENT_COMPACTED].start) <
+        largest[HS_MOMENT_NOW].start)
+        say("Less fits later because live objects move into the free range, as from young to old.");
     say("Compaction would win back %s beyond what a GC does.",
         hs_size_label(dump_compaction_bytes(findings)).text);
 }

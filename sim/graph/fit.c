@@ -142,16 +142,23 @@ void hs_outlook_free(hs_outlook *outlook) {
 
 static bool is_met(const hs_demand *demand) {
     hs_offer offer = demand->graph->rules->offer(demand);
-    return offer.obstacle.needed_bytes <= offer.obstacle.largest_free_bytes;
+    return demand->request_bytes <= HS_LARGEST_ARRAY_BYTES &&
+           offer.obstacle.needed_bytes <= offer.obstacle.largest_free_bytes;
 }
 
-uint64_t hs_outlook_largest_request(const hs_outlook *outlook, hs_moment moment) {
+static uint64_t largest_request(const hs_outlook *outlook, hs_moment moment, bool is_hopeful) {
     uint64_t met = 0, refused = outlook->heap_bytes + 1;
     while (refused - met > 1) {
         hs_demand demand = demand_at(outlook, moment, met + (refused - met) / 2);
+        demand.is_hopeful = is_hopeful;
         *(is_met(&demand) ? &met : &refused) = demand.request_bytes;
     }
     return met;
+}
+
+hs_range hs_outlook_largest_request(const hs_outlook *outlook, hs_moment moment) {
+    return (hs_range){largest_request(outlook, moment, false),
+                      largest_request(outlook, moment, true)};
 }
 
 static uint64_t least_heap_bytes(const hs_outlook *outlook, uint64_t request_bytes) {
@@ -168,19 +175,35 @@ static uint64_t least_heap_bytes(const hs_outlook *outlook, uint64_t request_byt
     return met * HS_MIB;
 }
 
+// Without the holes only a no is sure, unless all the objects are known and packed.
+static hs_fit fit_at(const hs_outlook *outlook, hs_moment moment, uint64_t request_bytes) {
+    const hs_graph *graph = outlook->graph;
+    hs_demand worst = demand_at(outlook, moment, request_bytes), best = worst;
+    best.is_hopeful = true;
+    if (!is_met(&best))
+        return HS_FIT_NO;
+    bool is_seen = graph->shows_holes || (moment == HS_MOMENT_COMPACTED && !graph->is_truncated);
+    return is_seen && is_met(&worst) ? HS_FIT_YES : HS_FIT_UNKNOWN;
+}
+
 hs_fit_verdict hs_outlook_verdict(const hs_outlook *outlook, uint64_t request_bytes) {
     hs_fit_verdict verdict = {.request_bytes = request_bytes, .least_heap_bytes = HS_UNKNOWN};
     for (hs_moment moment = 0; moment < HS_MOMENT_COUNT; moment++) {
-        hs_demand demand = demand_at(outlook, moment, request_bytes);
-        verdict.fits[moment] = is_met(&demand) || (moment && verdict.fits[moment - 1]);
+        hs_fit own = fit_at(outlook, moment, request_bytes);
+        verdict.fits[moment] =
+            moment && verdict.fits[moment - 1] > own ? verdict.fits[moment - 1] : own;
     }
     hs_demand demand = demand_at(outlook, HS_MOMENT_COLLECTED, request_bytes);
+    demand.is_hopeful = true;
     hs_offer offer = outlook->graph->rules->offer(&demand);
     verdict.obstacle = offer.obstacle;
-    if (!verdict.fits[HS_MOMENT_COLLECTED]) {
-        verdict.cause =
-            hs_judge(outlook->live_bytes, request_bytes, offer.usable_bytes, &offer.obstacle);
+    if (verdict.fits[HS_MOMENT_COLLECTED] != HS_FIT_NO)
+        return verdict;
+    verdict.cause =
+        request_bytes > HS_LARGEST_ARRAY_BYTES
+            ? HS_CAUSE_SIZING_RULE
+            : hs_judge(outlook->live_bytes, request_bytes, offer.usable_bytes, &offer.obstacle);
+    if (outlook->graph->shows_holes)
         verdict.least_heap_bytes = least_heap_bytes(outlook, request_bytes);
-    }
     return verdict;
 }

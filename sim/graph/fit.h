@@ -4,6 +4,9 @@
 #include "sim/graph/rules.h"
 #include "sim/result.h"
 
+// A long[] of 2^31 - 3 elements, the most that HotSpot allows, with a header of 16 bytes.
+#define HS_LARGEST_ARRAY_BYTES (16 + 8 * ((UINT64_C(1) << 31) - 3))
+
 typedef enum {
     HS_MOMENT_NOW,
     HS_MOMENT_COLLECTED, // After all that the runtime tries before it throws.
@@ -25,14 +28,17 @@ void hs_outlook_free(hs_outlook *outlook);
 
 // Sums over the spaces of the heap.
 hs_room hs_outlook_total(const hs_outlook *outlook, hs_moment moment);
-uint64_t hs_outlook_largest_request(const hs_outlook *outlook, hs_moment moment);
+// From the worst case to the best, which differ only where the collector is in doubt.
+hs_range hs_outlook_largest_request(const hs_outlook *outlook, hs_moment moment);
+
+typedef enum { HS_FIT_NO, HS_FIT_UNKNOWN, HS_FIT_YES } hs_fit; // From worst to best.
 
 typedef struct {
     uint64_t request_bytes;
-    bool fits[HS_MOMENT_COUNT];
-    hs_obstacle obstacle;      // After a collection.
-    hs_cause cause;            // If it does not fit then.
-    uint64_t least_heap_bytes; // The limit under which it would, if it does not; or HS_UNKNOWN.
+    hs_fit fits[HS_MOMENT_COUNT]; // Under the outlook's `heap_bytes`, given or not.
+    hs_obstacle obstacle;         // After a collection, in the best case.
+    hs_cause cause;               // If it does not fit then.
+    uint64_t least_heap_bytes;    // The limit under which it would, if it does not; or HS_UNKNOWN.
 } hs_fit_verdict;
 
 hs_fit_verdict hs_outlook_verdict(const hs_outlook *outlook, uint64_t request_bytes);

@@ -104,6 +104,8 @@ typedef struct hs_graph {
     HS_ARRAY(hs_space) spaces;
     const char *collector;     // What the addresses say of it, or NULL.
     uint64_t least_heap_bytes; // What they say of the heap's limit, or 0.
+    // If they fit both generations and regions: the smallest such region. Otherwise 0.
+    uint64_t possible_region_bytes;
 
     // Set by tracing.
     bool is_traced;

@@ -30,6 +30,7 @@ typedef struct {
     uint64_t heap_bytes;
     bool heap_is_given; // If not, `heap_bytes` is only what the heap spans now.
     uint64_t request_bytes;
+    bool is_hopeful; // Where the collector is in doubt: take the best case, and not the worst.
 } hs_demand;
 
 // The request succeeds if it needs no more than the largest free piece.

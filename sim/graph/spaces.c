@@ -77,6 +77,9 @@ void hs_graph_hide_holes(hs_graph *graph, const char *reason) {
 void hs_graph_split(hs_graph *graph, uint64_t region_bytes) {
     if (graph->shows_holes && graph->nodes.count)
         graph->rules->split(graph, region_bytes);
+    if (graph->shows_holes && graph->is_truncated)
+        hs_graph_hide_holes(
+            graph, "a gap in a truncated dump may be lost objects, so holes cannot be measured");
     if (!graph->spaces.count) {
         hs_space whole = {.name = "heap", .is_scattered = true, .stays_from_bytes = HS_ALL_MOVE};
         hs_graph_assign(graph, 0, graph->nodes.count, hs_graph_add_space(graph, whole));

@@ -271,7 +271,7 @@ static void analyse_in_memory(const char *bytes, size_t length) {
             objects += hs_census_of_space(&dumps.graph, i).objects;
         assert_true(objects <= dumps.graph.nodes.count);
         hs_outlook outlook = hs_outlook_of(&dumps.graph, 64 << 20);
-        assert_true(hs_outlook_largest_request(&outlook, HS_MOMENT_COMPACTED) <= 64 << 20);
+        assert_true(hs_outlook_largest_request(&outlook, HS_MOMENT_COMPACTED).end <= 64 << 20);
         hs_outlook_free(&outlook);
         hs_pin_classes pins = hs_graph_pins(&dumps.graph);
         hs_pin_classes_free(&pins);

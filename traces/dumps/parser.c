@@ -21,8 +21,8 @@ bool hs_dump_fail(const hs_dump_job *job, uint64_t offset, const char *format, .
 void hs_dump_cut_short(const hs_dump_job *job, uint64_t offset) {
     job->graph->is_truncated = true;
     hs_notes_add(&job->graph->warnings,
-                 "%s: offset %" PRIu64 ": the dump is truncated. It is analysed as far as it goes: "
-                 "garbage cannot be told from live objects, and lost objects may look like holes",
+                 "%s: offset %" PRIu64 ": the dump is truncated. It is analysed as far as it goes, "
+                 "and garbage cannot be told from live objects",
                  hs_input_name(job->input), offset);
 }
 
