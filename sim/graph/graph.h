@@ -58,6 +58,7 @@ typedef HS_ARRAY(hs_slot) hs_slots;
 typedef struct {
     hs_type shape;         // Its superclass is another type of the graph, before or after it.
     uint32_t stated_bytes; // The size of an instance according to the file; 0 if it gives none.
+    uint64_t name_id;      // The file's id for its name; 0 if it has none.
     uint32_t entry;        // Its index in the graph's catalog, once the graph is sealed.
     // What the references of an instance, and those of the class object, are called, in order.
     hs_slots slots, class_slots;

@@ -9,6 +9,8 @@
 #include "sim/builder.h"
 #include "sim/graph/snapshot.h"
 
+enum { FIRST_JDK_WITH_FIXED_NAMES = 8 };
+
 static bool is_same_type(const hs_type *a, const hs_type *b) {
     return strcmp(a->name, b->name) == 0 && a->superclass == b->superclass &&
            a->is_external == b->is_external && a->is_opaque == b->is_opaque &&
@@ -77,9 +79,42 @@ static bool check_member(const hs_series *series, const hs_graph *graph, const c
                    series->dumps.items[0].name, name);
 }
 
+// From JDK 8 the id of a class's name is its native address. It lasts as long as the class, and the
+// JDK's own are never unloaded, generated ones aside.
+static bool names_have_moved(hs_series *series, const hs_graph *graph) {
+    bool have_moved = false;
+    if (graph->origin.runtime != HS_RUNTIME_HOTSPOT ||
+        graph->origin.version < FIRST_JDK_WITH_FIXED_NAMES)
+        return false;
+    for (size_t i = 0; i < graph->types.count; i++) {
+        const hs_graph_type *type = &graph->types.items[i];
+        const char *name = type->shape.name;
+        if (!type->name_id || strncmp(name, "java.", strlen("java.")) != 0 || strpbrk(name, "$["))
+            continue;
+        uint64_t key = hs_hash(name, strlen(name)), known = hs_idmap_get(&series->name_ids, key);
+        have_moved |= known != HS_ABSENT && known != type->name_id;
+        hs_idmap_put(&series->name_ids, key, type->name_id);
+    }
+    return have_moved;
+}
+
+static void warn_of_stranger(hs_series *series, const hs_graph *graph, const char *name) {
+    const char *sign =
+        names_have_moved(series, graph) ? "the addresses of the JVM's own data" : NULL;
+    if (series->origin.version && graph->origin.version &&
+        series->origin.version != graph->origin.version)
+        sign = "the runtime's version";
+    if (sign)
+        hs_notes_add(&series->warnings,
+                     "%s differs from the dumps before it in %s, so it seems to be of another "
+                     "process; growth and forecasts need dumps of one",
+                     name, sign);
+}
+
 bool hs_series_add(hs_series *series, const hs_graph *graph, const char *name, hs_error *error) {
     if (!check_member(series, graph, name, error))
         return false;
+    warn_of_stranger(series, graph, name);
     series->origin = graph->origin;
     series->origin.basis = HS_BASIS_INFERRED;
     hs_series_dump dump = {.name = hs_copy_string(name), .milliseconds = graph->milliseconds};
@@ -103,6 +138,8 @@ void hs_series_free(hs_series *series) {
     hs_array_free(&series->dumps);
     hs_catalog_free(&series->catalog);
     hs_idmap_free(&series->types_by_hash);
+    hs_idmap_free(&series->name_ids);
+    hs_notes_free(&series->warnings);
 }
 
 double hs_series_seconds(const hs_series *series, size_t dump) {

@@ -17,9 +17,12 @@ typedef struct {
     hs_origin origin;
     hs_catalog catalog;
     hs_idmap types_by_hash;
+    hs_idmap name_ids; // Of the JDK's classes, by the hash of the name.
+    hs_notes warnings;
 } hs_series;
 
-// The graph must be traced. Fails if it cannot be of the same process as those before.
+// The graph must be traced. Fails if its sizes cannot be compared with those before, and warns if
+// it seems to be of another process.
 bool hs_series_add(hs_series *series, const hs_graph *graph, const char *name, hs_error *error);
 void hs_series_free(hs_series *series);
 

@@ -93,6 +93,7 @@ static bool read_series(const hs_format *format, hs_input *const *inputs, size_t
             hs_graph_free(&next);
         }
     }
+    hs_notes_add_all(&dumps->graph.warnings, &dumps->series.warnings);
     hs_notes_add_all(&dumps->graph.warnings, &warnings);
     hs_notes_free(&warnings);
     return ok;

@@ -27,14 +27,17 @@ uint32_t hs_hprof_type(hs_hprof *self, uint64_t class_id) {
         return (uint32_t)known;
     char unnamed[40];
     snprintf(unnamed, sizeof unnamed, "class@0x%" PRIx64, class_id);
-    const char *jvm_name = hs_hprof_string(self, hs_idmap_get(&self->class_names, class_id));
+    uint64_t name_id = hs_idmap_get(&self->class_names, class_id);
+    const char *jvm_name = hs_hprof_string(self, name_id);
     if (class_id == self->class_class_id)
         jvm_name = "java.lang.Class";
     char *name = hs_type_source_name(*jvm_name ? jvm_name : unnamed);
     uint32_t type = add_type(self, name);
     free(name);
-    if (type != HS_NONE)
-        hs_idmap_put(&self->dump.types, class_id, type);
+    if (type == HS_NONE)
+        return HS_NONE;
+    hs_idmap_put(&self->dump.types, class_id, type);
+    self->graph->types.items[type].name_id = name_id == HS_ABSENT ? 0 : name_id;
     return type;
 }
 
