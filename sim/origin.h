@@ -29,6 +29,7 @@ typedef struct {
     // the last checkpoint is left out.
     bool deaths_at_checkpoints;
     uint32_t region_bytes; // Of the G1 heap that was dumped; 0 for any other.
+    bool lacks_archive;    // That heap had no pinned regions for the JDK's archived objects.
 } hs_origin;
 
 // Lower case, as in files and JSON.

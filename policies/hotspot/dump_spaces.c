@@ -141,6 +141,9 @@ static uint64_t size_or_regions(const hs_space *space, uint64_t bytes) {
 static void split_g1(hs_graph *graph, size_t first_archived, uint64_t region_bytes) {
     graph->collector = "G1";
     graph->origin.region_bytes = (uint32_t)hs_min(region_bytes, LARGEST_REGION_BYTES);
+    graph->origin.lacks_archive = first_archived == graph->nodes.count &&
+                                  graph->origin.version >= FIRST_JDK_WITH_ARCHIVE &&
+                                  graph->origin.version < FIRST_JDK_THAT_MOVES_HUMONGOUS;
     hs_space regions = {
         .name = "heap",
         .reuses_holes = true,

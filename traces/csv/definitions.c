@@ -28,6 +28,8 @@ bool hs_csv_define_origin(hs_csv_definitions *known, hs_csv_rows *row, hs_error 
         return parse_small(value, &origin->version, error);
     if (strcasecmp(key, "region_bytes") == 0)
         return parse_small(value, &origin->region_bytes, error);
+    if (strcasecmp(key, "lacks_archive") == 0)
+        return hs_csv_parse_flag(value, &origin->lacks_archive, error);
     if (strcasecmp(key, "deaths_at_checkpoints") == 0)
         return hs_csv_parse_flag(value, &origin->deaths_at_checkpoints, error);
     if (strcasecmp(key, "field_rule") == 0)

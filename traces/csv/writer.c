@@ -125,6 +125,7 @@ static void write_origin(hs_csv_writer *writer, hs_origin origin) {
         write_value(writer, "origin", "runtime", hs_runtime_names[origin.runtime]);
     write_origin_number(writer, "runtime_version", origin.version);
     write_origin_number(writer, "region_bytes", origin.region_bytes);
+    write_origin_number(writer, "lacks_archive", origin.lacks_archive);
     write_origin_number(writer, "deaths_at_checkpoints", origin.deaths_at_checkpoints);
     for (size_t i = 0; i < HS_LENGTH(HS_LAYOUT_SIZES); i++)
         write_origin_number(writer, HS_LAYOUT_SIZES[i].key, *hs_layout_size(&origin.layout, i));

@@ -36,6 +36,7 @@ bool hs_hst_decode_origin(hs_cbor_map *header, hs_origin *origin, hs_error *erro
         origin->runtime = HS_RUNTIME_UNKNOWN;
     origin->version = hs_cbor_small_number(header, "runtime_version");
     origin->region_bytes = hs_cbor_small_number(header, "region_bytes");
+    origin->lacks_archive = hs_cbor_flag(header, "lacks_archive");
     origin->deaths_at_checkpoints = hs_cbor_flag(header, "deaths_at_checkpoints");
     hs_cbor_value layout = hs_cbor_member(header, "layout", HS_CBOR_MAP);
     return !layout.kind || decode_layout((hs_cbor_map){layout, NULL}, &origin->layout, error);

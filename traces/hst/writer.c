@@ -313,6 +313,8 @@ static hs_flow write_header(void *context, hs_stream *stream, hs_error *error) {
     put_flag(member(header, "deaths_at_checkpoints"), origin->deaths_at_checkpoints);
     if (origin->region_bytes)
         put_number(member(header, "region_bytes"), origin->region_bytes);
+    if (origin->lacks_archive)
+        put_flag(member(header, "lacks_archive"), true);
     if (origin->layout.header_bytes) {
         describe_layout(&writer->entry, origin->layout);
         put_map(member(header, "layout"), &writer->entry);

@@ -163,7 +163,7 @@ static void read_own_objects(hs_g1_settings *settings, const hs_config *config,
         origin->runtime == HS_RUNTIME_HOTSPOT &&
         (origin->basis == HS_BASIS_RECORDED || origin->basis == HS_BASIS_SNAPSHOT);
     bool is_asked_for = settings->input_holds_own_objects || hs_config_integer(config, "archive");
-    bool wants_archive = hs_config_is_given(config, "archive")
+    bool wants_archive = hs_config_is_given(config, "archive") || origin->lacks_archive
                              ? hs_config_integer(config, "archive")
                              : is_asked_for || profile->pins_archive ||
                                    settings->jvm.startup_bytes >= profile->archive_bytes;
