@@ -94,7 +94,8 @@ static void fillers_are_holes_and_the_unreachable_is_garbage(void **state) {
 // Serial gives old two thirds of 12 MiB.
 static void a_request_must_fit_one_generation(void **state) {
     (void)state;
-    const char *command = text_of("heapsim frag %s --heap 12m --json", small_file());
+    const char *command =
+        text_of("heapsim frag %s --layout auto:region=0 --heap 12m --json", small_file());
     assert_true(json_is_true(json_at(run_json("%s --request 7m", command), "request.fits")));
     json_t *frag = run_json("%s --request 9m", command);
     assert_string_equal(string_at(frag, "request.cause"), "sizing-rule");
@@ -102,6 +103,68 @@ static void a_request_must_fit_one_generation(void **state) {
     assert_string_equal(string_at(run_json("%s --request 12m", command), "request.cause"), "full");
     frag = run_json("heapsim frag %s --request 9m --json", small_file());
     assert_true(json_is_null(json_at(frag, "request.fits")));
+}
+
+// Of 12 MiB, Serial would have 8 for an array, and G1 all but the region in use.
+static void an_unknown_collector_settles_only_what_all_agree_on(void **state) {
+    (void)state;
+    const char *command = text_of("heapsim frag %s --heap 12m --json", small_file());
+    assert_true(json_is_true(json_at(run_json("%s --request 7m", command), "request.fits")));
+    assert_true(json_is_false(json_at(run_json("%s --request 11265k", command), "request.fits")));
+    json_t *frag = run_json("%s --request 11m", command);
+    assert_true(json_is_null(json_at(frag, "request.fits")));
+    assert_true(json_is_null(json_at(frag, "request.cause")));
+    assert_true(json_is_null(json_at(frag, "largest_allocation_bytes.after_gc")));
+    assert_contains(string_at(frag, "request.reasoning"), "depends on the collector");
+}
+
+// Serial's old has 8 of 12 MiB, and a full collection moves eden's 1 MiB into it.
+static void less_may_fit_after_a_collection(void **state) {
+    (void)state;
+    hprof dump = start_at(0);
+    hprof_rooted_array(&dump, FIRST, 'B', (1 << 20) - 7 * 96 - 16);
+    hprof_rooted_array(&dump, BASE + (4 << 20), 'B', (1 << 20) - 16);
+    const char *command =
+        text_of("heapsim frag %s --layout auto:region=0 --heap 12m", hprof_save(&dump, "young"));
+    json_t *frag = run_json("%s --json", command);
+    assert_int_equal(integer_at(frag, "largest_allocation_bytes.now"), 7 << 20);
+    assert_int_equal(integer_at(frag, "largest_allocation_bytes.after_gc"), 6 << 20);
+    assert_contains(run_ok("%s", command), "from young to old");
+}
+
+// Regions 0, 10 and 20 are in use, and the array in 10 is humongous.
+static const char *sparse_g1_command(void) {
+    hprof dump = start_at(0);
+    hprof_rooted_array(&dump, FIRST, 'B', 8);
+    hprof_rooted_array(&dump, BASE + (10 << 20), 'B', 1000000);
+    hprof_rooted_array(&dump, BASE + (20 << 20), 'B', 8);
+    return text_of("heapsim frag %s --layout auto:region=1m --json", hprof_save(&dump, "sparse"));
+}
+
+static void holes_beyond_the_limit_serve_no_request(void **state) {
+    (void)state;
+    json_t *frag = run_json("%s --heap 8m --request 6m", sparse_g1_command());
+    assert_int_equal(integer_at(frag, "largest_allocation_bytes.now"), (8 - 3) << 20);
+    assert_true(json_is_false(json_at(frag, "request.fits_now")));
+    assert_contains(run("%s --heap 8m", sparse_g1_command()).err, "span 21 MiB");
+}
+
+// A collection leaves regions 0 to 10, and compaction two.
+static void compaction_gains_only_what_a_collection_does_not(void **state) {
+    (void)state;
+    json_t *frag = run_json("%s", sparse_g1_command());
+    assert_int_equal(integer_at(frag, "compaction_gain_bytes"), (11 - 2) << 20);
+}
+
+// HotSpot's longest array has Integer.MAX_VALUE - 2 elements.
+static void no_array_is_larger_than_the_longest_of_longs(void **state) {
+    (void)state;
+    json_t *frag = run_json("heapsim frag %s --heap 100g --request 20g --json", small_file());
+    assert_true(json_is_false(json_at(frag, "request.fits")));
+    assert_true(json_is_null(json_at(frag, "request.min_heap_bytes")));
+    assert_contains(string_at(frag, "request.reasoning"), "fits no heap");
+    assert_int_equal(integer_at(frag, "largest_allocation_bytes.now"),
+                     16 + 8 * (INT32_MAX - UINT64_C(2)));
 }
 
 static void the_user_may_name_the_layout(void **state) {
@@ -179,6 +242,26 @@ static void a_truncated_dump_is_analysed_as_far_as_it_goes(void **state) {
     run_result early = run("heapsim frag %s", scratch_bytes("cut", bytes, 100));
     assert_int_equal(early.status, 1);
     assert_contains(early.err, "truncated before its first object");
+}
+
+static void a_truncated_dump_can_only_refuse(void **state) {
+    (void)state;
+    size_t length;
+    const char *bytes = file_content(small_file(), &length);
+    const char *command =
+        text_of("heapsim frag %s --heap 12m --json", scratch_bytes("cut", bytes, length - 300));
+    json_t *frag = run_json("%s --request 1k", command);
+    const char *const unknown[] = {"request.fits",
+                                   "request.fits_now",
+                                   "request.fits_after_compaction",
+                                   "request.free_bytes",
+                                   "largest_allocation_bytes.now",
+                                   "spaces.0.unit_bytes",
+                                   "total.hole_bytes"};
+    for (size_t i = 0; i < HS_LENGTH(unknown); i++)
+        assert_true(json_is_null(json_at(frag, unknown[i])));
+    assert_contains(string_at(frag, "request.reasoning"), "cannot be judged");
+    assert_true(json_is_false(json_at(run_json("%s --request 12m", command), "request.fits")));
 }
 
 static void expect_corrupt(const char *record, size_t length, const char *cause) {
@@ -321,6 +404,8 @@ static void a_series_gives_growth_and_a_time_to_oom(void **state) {
     assert_contains(run_ok("heapsim info %s --csv", paths), "class_in_first,byte[],100,102400");
 
     json_t *replay = run_json("heapsim replay %s --policy ideal --heap 1m --json", paths);
+    assert_contains(run_ok("heapsim replay %s --policy ideal --heap 1m --plot -", paths),
+                    "and 2 more");
     double first_bytes = number_at(frag, "series.dumps.0.live_bytes");
     assert_string_equal(string_at(replay, "basis"), "inferred");
     assert_near(number_at(replay, "results.0.forecast.oom_seconds"),
@@ -338,6 +423,11 @@ static void a_series_must_be_of_one_process_and_whole(void **state) {
     assert_contains(run("heapsim frag %s %s", whole, cut).err, "false drop");
     assert_contains(run("heapsim replay %s %s --policy ideal --heap 1m", whole, whole).err,
                     "no forecast");
+    dump = start_at(0);
+    hprof_string(&dump, "21.0.1+12");
+    hprof_rooted_array(&dump, FIRST, 'B', 8);
+    assert_contains(run("heapsim frag %s %s", whole, hprof_save(&dump, "newer")).err,
+                    "runtime's version");
 }
 
 int main(void) {
@@ -345,11 +435,17 @@ int main(void) {
         cmocka_unit_test(records_are_counted_as_written),
         cmocka_unit_test(fillers_are_holes_and_the_unreachable_is_garbage),
         cmocka_unit_test(a_request_must_fit_one_generation),
+        cmocka_unit_test(an_unknown_collector_settles_only_what_all_agree_on),
+        cmocka_unit_test(less_may_fit_after_a_collection),
+        cmocka_unit_test(holes_beyond_the_limit_serve_no_request),
+        cmocka_unit_test(compaction_gains_only_what_a_collection_does_not),
+        cmocka_unit_test(no_array_is_larger_than_the_longest_of_longs),
         cmocka_unit_test(the_user_may_name_the_layout),
         cmocka_unit_test(gzip_members_and_pipes_give_the_same),
         cmocka_unit_test(the_last_of_several_dumps_is_the_default),
         cmocka_unit_test(a_dump_may_pass_4_gib),
         cmocka_unit_test(a_truncated_dump_is_analysed_as_far_as_it_goes),
+        cmocka_unit_test(a_truncated_dump_can_only_refuse),
         cmocka_unit_test(a_corrupt_dump_gets_the_offset_and_the_cause),
         cmocka_unit_test(other_files_are_named_for_what_they_are),
         cmocka_unit_test(serial_ids_give_no_holes),

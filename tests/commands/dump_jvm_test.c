@@ -139,6 +139,9 @@ static json_t *expect_garbage(const char *flags) {
 static void collectors_and_garbage_show_in_a_dump_of_all_objects(void **state) {
     (void)state;
     json_t *frag = expect_garbage("-Xms96m -Xmx96m -XX:+UseSerialGC");
+    assert_string_equal(string_at(frag, "spaces.1.name"), "part-2");
+    assert_true(json_is_null(json_at(frag, "collector")));
+    frag = expect_garbage("-Xms100m -Xmx100m -XX:+UseSerialGC");
     assert_string_equal(string_at(frag, "spaces.1.name"), "old");
     assert_true(integer_at(entry_named(frag, "spaces", "eden"), "garbage_bytes") >= 10000 * 40);
     frag = expect_garbage("-Xms96m -Xmx96m -XX:+UseParallelGC");
@@ -185,6 +188,59 @@ static void jdk_25_moves_humongous_arrays(void **state) {
     assert_true(json_is_true(json_at(expect_largest_array(25), "request.fits")));
 }
 
+// Without the archive, only the tail of the first region tells G1.
+static void a_few_large_regions_are_found_and_replayed(void **state) {
+    (void)state;
+    uint64_t most_bytes =
+        MIB * strtoull(run_dumper(17,
+                                  "-Xms256m -Xmx256m -XX:+UseG1GC -XX:G1HeapRegionSize=16m "
+                                  "-Xshare:off -XX:ParallelGCThreads=1",
+                                  "small"),
+                       NULL, 10);
+    json_t *frag = run_json("heapsim frag %s --heap 256m --json", dump_path());
+    assert_string_equal(string_at(frag, "collector"), "G1");
+    assert_int_equal(integer_at(frag, "spaces.0.unit_bytes"), 16 * MIB);
+    assert_int_equal(integer_at(frag, "largest_allocation_bytes.after_gc"), most_bytes);
+
+    const char *text = scratch_path("heap.csv"), *stream = scratch_path("heap.hst");
+    run_ok("heapsim convert %s -o %s && heapsim convert %s -o %s", dump_path(), text, text, stream);
+    for (uint64_t i = 0; i < 4; i++) {
+        const char *work =
+            scratch_file("work.csv", text_of("op,id,size\nalloc,1,%lu\n", most_bytes + i % 2 * 8));
+        json_t *replay =
+            run_json("heapsim replay %s --from %s --policy hotspot-g1 --heap 256m --json", work,
+                     i < 2 ? dump_path() : stream);
+        assert_string_equal(string_at(replay, "results.0.outcome"), i % 2 ? "oom" : "ok");
+    }
+}
+
+static void expect_full(const char *collector) {
+    const char *flags = text_of("-Xmx32m %s -XX:+HeapDumpOnOutOfMemoryError -XX:HeapDumpPath=%s",
+                                collector, dump_path());
+    assert_contains(run("%s", dumper_command(17, flags, "leak")).out, "OutOfMemoryError");
+    json_t *frag = run_json("heapsim frag %s --heap 32m --request 256k --json", dump_path());
+    assert_string_equal(string_at(frag, "request.cause"), "full");
+}
+
+static void a_leak_leaves_the_heap_full(void **state) {
+    (void)state;
+    expect_full("-XX:+UseSerialGC");
+    expect_full("-XX:+UseParallelGC");
+    expect_full("-XX:+UseG1GC");
+}
+
+static void two_runs_of_one_program_are_no_series(void **state) {
+    (void)state;
+    const char *first = scratch_path("first.hprof");
+    run_dumper(17, "-Xmx64m -XX:+UseSerialGC", "garbage");
+    assert_int_equal(rename(dump_path(), first), 0);
+    assert_null(strstr(run("heapsim frag %s %s", first, first).err, "another process"));
+    run_dumper(17, "-Xmx64m -XX:+UseSerialGC", "garbage");
+    assert_contains(run("heapsim frag %s %s", first, dump_path()).err, "another process");
+    assert_contains(run("heapsim compare %s %s --heap 64m", first, dump_path()).err,
+                    "another process");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_equal_the_histogram_of_jdk_17),
@@ -193,6 +249,9 @@ int main(void) {
         cmocka_unit_test(collectors_and_garbage_show_in_a_dump_of_all_objects),
         cmocka_unit_test(holes_between_humongous_arrays_are_exact),
         cmocka_unit_test(jdk_25_moves_humongous_arrays),
+        cmocka_unit_test(a_few_large_regions_are_found_and_replayed),
+        cmocka_unit_test(a_leak_leaves_the_heap_full),
+        cmocka_unit_test(two_runs_of_one_program_are_no_series),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,6 +12,10 @@ import java.util.List;
  *
  * <p>holes: under G1 with regions of 1 MiB, four arrays of one region each with holes of 3, 5 and 9
  * regions between them. Then it tries arrays of ever fewer regions, and prints the first that fits.
+ *
+ * <p>small: 20 MiB of small arrays, dumped. Then it prints the most MiB that an array can have.
+ *
+ * <p>leak: small arrays until the heap is full. The JVM's flags must ask for the dump.
  */
 public class Dumper {
     static class Empty {}
@@ -82,6 +86,12 @@ public class Dumper {
             for (int i = 0; i < 10000; i++) last = new Linked();
             last = null;
             vm.dumpHeap(dump, false);
+        } else if (mode.equals("small")) {
+            for (int i = 0; i < 100000; i++) kept.add(new byte[200]);
+            vm.dumpHeap(dump, true);
+            System.out.println(mostRegionsThatFit());
+        } else if (mode.equals("leak")) {
+            while (true) last = new Object[] {last, new byte[1000]};
         } else {
             System.gc();
             makeHoles();
