@@ -116,16 +116,17 @@ static void add_outlook(chart *self, const hs_log_outlook *outlook) {
     const hs_forecast *forecast = &outlook->forecast;
     hs_plot *plot = self->plot;
     double horizon = self->end + LONGEST_OUTLOOK * (self->end - self->start);
+    bool shows_failure = outlook->has_failed && !isnan(forecast->oom_seconds);
     bool is_ahead = !outlook->has_failed && forecast->oom_seconds < horizon;
     hs_plot_set_number(plot, "ceiling", (double)outlook->ceiling_bytes / self->y_unit.amount);
-    hs_plot_set_number(plot, "has_failed", outlook->has_failed);
+    hs_plot_set_number(plot, "has_failed", shows_failure);
     hs_plot_set_number(plot, "is_ahead", is_ahead);
     hs_plot_set_text(plot, "outlook_title",
                      outlook->has_failed ? "out of memory"
                      : forecast->is_leak ? "forecast"
                                          : "if it goes on");
     hs_plot_start_data(plot, "outlook");
-    if (outlook->has_failed)
+    if (shows_failure)
         add_row(self, forecast->oom_seconds, &outlook->last_bytes, 1);
     if (!is_ahead)
         return;

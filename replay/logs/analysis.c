@@ -16,21 +16,21 @@ hs_gclog log_read_files(hs_files *files) {
 }
 
 // Of the last run. A program that goes on for as long again has got over its error.
-static double failure_seconds(const log_analysis *analysis) {
-    const hs_gclog *log = analysis->log;
-    if (analysis->last_gasp)
-        return hs_entry_end_seconds(analysis->last_gasp);
+static const hs_log_failure *final_failure(const hs_gclog *log) {
     if (!log->entries.count)
-        return NAN;
+        return NULL;
     size_t first = log->last_run;
     double start = fmax(log->entries.items[first].collection.seconds, 0);
     double middle = (start + hs_array_last(&log->entries)->collection.seconds) / 2;
     for (size_t i = 0; i < log->failures.count; i++) {
         const hs_log_failure *failure = &log->failures.items[i];
-        if (failure->entries_before > first && failure->seconds >= middle)
-            return failure->seconds;
+        bool is_late = isnan(failure->seconds) || isnan(middle)
+                           ? 2 * failure->entries_before >= first + log->entries.count
+                           : failure->seconds >= middle;
+        if (failure->entries_before > first && is_late)
+            return failure;
     }
-    return NAN;
+    return NULL;
 }
 
 static void add_last_gasp(log_analysis *analysis) {
@@ -56,10 +56,15 @@ log_analysis log_analyse(const char *input, const hs_gclog *log, uint64_t limit_
                              .is_limit_given = limit_bytes || log->setup.limit_bytes};
     analysis.findings = hs_log_findings(log, &analysis.summary);
     analysis.last_gasp = hs_silent_failure(rules, log, false);
-    if (analysis.last_gasp)
+    const hs_log_failure *failure = final_failure(log);
+    hs_log_failure unnamed;
+    if (analysis.last_gasp) {
         add_last_gasp(&analysis);
-    analysis.outlook =
-        hs_log_outlook_of(log, &analysis.live, analysis.ceiling, failure_seconds(&analysis));
+        unnamed = (hs_log_failure){.seconds = hs_entry_end_seconds(analysis.last_gasp),
+                                   .entries_before = analysis.last_gasp->collection.index + 1};
+        failure = &unnamed;
+    }
+    analysis.outlook = hs_log_outlook_of(log, &analysis.live, analysis.ceiling, failure);
     return analysis;
 }
 

@@ -166,7 +166,7 @@ void log_add_fit(json_t *document, replayed_log *replayed) {
     json_object_set_new(document, "fit",
                         measure_fit(&analysis, replayed_log_source(replayed), assumptions));
     bool has_failed = replayed->log.failures.count || analysis.last_gasp;
-    if (has_failed || analysis.outlook.full_seconds <= analysis.outlook.last_seconds)
+    if (has_failed || analysis.outlook.is_full)
         json_add_note(json_object_get(document, "warnings"),
                       "The logged run %s, so it never showed what it needs: every size here is "
                       "only a lower bound.",

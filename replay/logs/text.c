@@ -77,7 +77,9 @@ static void describe_times(const log_analysis *analysis, hs_text *text) {
     const hs_log_outlook *outlook = &analysis->outlook;
     const hs_forecast *forecast = &outlook->forecast;
     if (isnan(outlook->last_seconds)) {
-        hs_text_printf(text, " To say when the heap fills, the log needs timestamps.");
+        hs_text_printf(text, outlook->is_full
+                                 ? " The heap is full, and may fail at any time."
+                                 : " To say when the heap fills, the log needs timestamps.");
         return;
     }
     if (isnan(forecast->oom_seconds)) {
@@ -115,14 +117,17 @@ void log_describe_outlook(const log_analysis *analysis, hs_text *text) {
         if (outlook->full_seconds < outlook->forecast.oom_seconds)
             hs_text_printf(text, " The heap was full at %s.",
                            hs_duration_label(outlook->full_seconds).text);
-        hs_text_printf(text, " It %sran out of memory at %s; `heapsim explain` says why.",
-                       analysis->last_gasp ? "probably " : "",
-                       hs_duration_label(outlook->forecast.oom_seconds).text);
+        hs_text_printf(text, " It %sran out of memory", analysis->last_gasp ? "probably " : "");
+        if (!isnan(outlook->forecast.oom_seconds))
+            hs_text_printf(text, " at %s", hs_duration_label(outlook->forecast.oom_seconds).text);
+        hs_text_printf(text, "; `heapsim explain` says why.");
     } else if (outlook->trend >= HS_TREND_UNPROVEN) {
         describe_times(analysis, text);
     } else if (!isnan(outlook->full_seconds)) {
         hs_text_printf(text, " But the heap has been full since %s, and may fail at any time.",
                        hs_duration_label(outlook->full_seconds).text);
+    } else if (outlook->is_full) {
+        hs_text_printf(text, " But the heap is full, and may fail at any time.");
     }
 }
 

@@ -103,6 +103,13 @@ static void follow_trough(trough_search *search, hs_live_set *live) {
     }
 }
 
+// For a log with no clock. Counting collections would stretch the end of a leak, where they come
+// one after another, into a plateau.
+static double progress_at(const hs_gclog *log, size_t index) {
+    return (double)(log->is_relative ? index
+                                     : log->entries.items[index].collection.allocated_bytes);
+}
+
 static void find_points(const hs_gclog *log, hs_live_set *live) {
     trough_search search = {0};
     uint64_t fresh_bytes = 0;
@@ -115,13 +122,14 @@ static void find_points(const hs_gclog *log, hs_live_set *live) {
         fresh_bytes += hs_gclog_fresh_bytes(log, i);
         if (hs_entry_has_level(entry)) {
             if (!continues(live, fresh_bytes) || log->is_sampled)
-                hs_array_push(&live->points,
-                              (hs_live_point){
-                                  .seconds = collection->seconds,
-                                  .running_seconds =
-                                      has_clock ? collection->seconds - paused_seconds : (double)i,
-                                  .fresh_bytes = fresh_bytes,
-                                  .found_bytes = hs_known_or(collection->heap.before_bytes, 0)});
+                hs_array_push(
+                    &live->points,
+                    (hs_live_point){.seconds = collection->seconds,
+                                    .running_seconds = has_clock
+                                                           ? collection->seconds - paused_seconds
+                                                           : progress_at(log, i),
+                                    .fresh_bytes = fresh_bytes,
+                                    .found_bytes = hs_known_or(collection->heap.before_bytes, 0)});
             add_to_point(entry, hs_array_last(&live->points));
             follow_trough(&search, live);
             fresh_bytes = 0;

@@ -12,7 +12,7 @@ enum { HS_PLACEMENT_COUNT = HS_PLACE_LATEST + 1 };
 typedef struct {
     const hs_log_entry *entry; // The last of them.
     double seconds;            // When the first began.
-    double running_seconds;    // The same, less all pauses before it. With no clock, its number.
+    double running_seconds;    // The same, less all pauses before it; or a stand-in for a clock.
     uint64_t fresh_bytes;      // Allocated since the point before.
     uint64_t found_bytes;      // In use before.
     uint64_t left_bytes;       // In use after: no more than this is live.

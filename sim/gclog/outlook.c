@@ -39,7 +39,8 @@ typedef struct {
     HS_ARRAY(hs_level) levels;
     HS_ARRAY(const hs_live_point *) points; // One for each level.
     const hs_live_point *last;              // It may be later than those.
-    double full_seconds;                    // On the log's clock; NAN if it is not full.
+    const hs_live_point *filling;           // NULL if it is not full.
+    double full_seconds;                    // Of that, on the log's clock; or NAN.
 } history;
 
 static const hs_live_point *find_filling(const hs_live_point *first, const hs_live_point *last,
@@ -55,16 +56,23 @@ static const hs_live_point *find_filling(const hs_live_point *first, const hs_li
     return filling;
 }
 
-static history history_of(const hs_live_set *live, uint64_t ceiling_bytes, double end_seconds) {
+static bool is_after(const hs_log_entry *entry, const hs_log_failure *failure) {
+    return isnan(failure->seconds) ? entry->collection.index >= failure->entries_before
+                                   : hs_entry_end_seconds(entry) > failure->seconds;
+}
+
+static history history_of(const hs_live_set *live, uint64_t ceiling_bytes,
+                          const hs_log_failure *failure) {
     history past = {.full_seconds = NAN};
     for (size_t i = 0; i < live->points.count; i++) {
         const hs_live_point *point = &live->points.items[i];
-        if (!isnan(point->running_seconds) && !(hs_entry_end_seconds(point->entry) > end_seconds))
+        if (!isnan(point->running_seconds) && !(failure && is_after(point->entry, failure)))
             past.last = point;
     }
     if (!past.last)
         return past;
     const hs_live_point *filling = find_filling(live->points.items, past.last, ceiling_bytes);
+    past.filling = filling;
     past.full_seconds = filling ? filling->seconds : NAN;
     for (const hs_live_point *point = live->points.items; point <= (filling ? filling : past.last);
          point++)
@@ -307,7 +315,7 @@ static void fit_growth_to_the_end(const history *past, hs_forecast *forecast) {
 static void judge_trend(const history *past, const hs_log_ceiling *ceiling,
                         hs_log_outlook *outlook) {
     hs_forecast *forecast = &outlook->forecast;
-    bool is_used_up = outlook->has_failed || !isnan(past->full_seconds);
+    bool is_used_up = outlook->has_failed || outlook->is_full;
     *forecast = fit_from(past, 0, ceiling);
     double share = forecast->is_leak ? 1 : find_recent_growth(past, ceiling, forecast);
     if (hs_array_last(&past->levels)->bytes < highest_before(past, past->levels.count) / 2)
@@ -335,16 +343,17 @@ static void judge_trend(const history *past, const hs_log_ceiling *ceiling,
 }
 
 hs_log_outlook hs_log_outlook_of(const hs_gclog *log, const hs_live_set *live,
-                                 hs_log_ceiling ceiling, double failure_seconds) {
+                                 hs_log_ceiling ceiling, const hs_log_failure *failure) {
     // Without the allocation rate, the last struggle has no length.
     if (log->is_relative || log->omits_collections)
         ceiling = (hs_log_ceiling){.usable_bytes = ceiling.usable_bytes};
-    history past = history_of(live, ceiling.usable_bytes, failure_seconds);
+    history past = history_of(live, ceiling.usable_bytes, failure);
     hs_log_outlook outlook = {.forecast = {false, NAN, NAN, NAN, NAN},
                               .full_seconds = past.full_seconds,
                               .last_seconds = past.last ? past.last->seconds : NAN,
                               .ceiling_bytes = ceiling.usable_bytes,
-                              .has_failed = !isnan(failure_seconds)};
+                              .is_full = past.filling != NULL,
+                              .has_failed = failure != NULL};
     if (past.last)
         outlook.last_bytes =
             hs_known_or(past.last->trend_bytes, past.last->live_bytes[HS_PLACE_LIKELY]);
@@ -352,10 +361,10 @@ hs_log_outlook hs_log_outlook_of(const hs_gclog *log, const hs_live_set *live,
         judge_trend(&past, &ceiling, &outlook);
     if (isnan(outlook.last_seconds))
         outlook.forecast.bytes_per_second = NAN;
-    if (outlook.has_failed) {
+    if (failure) {
         outlook.full_seconds = past.full_seconds;
         outlook.forecast.oom_seconds = outlook.forecast.low_seconds =
-            outlook.forecast.high_seconds = failure_seconds;
+            outlook.forecast.high_seconds = failure->seconds;
     }
     hs_array_free(&past.levels);
     hs_array_free(&past.points);

@@ -5,7 +5,7 @@
 #include "sim/gclog/rules.h"
 
 typedef enum {
-    HS_TREND_UNKNOWN,  // Too few collections, or no clock.
+    HS_TREND_UNKNOWN,  // Too few collections.
     HS_TREND_STEADY,   // Or growth that has slowed, or is lost in the scatter.
     HS_TREND_UNPROVEN, // Growth that may be garbage, or a phase.
     HS_TREND_LEAK,
@@ -25,9 +25,10 @@ typedef struct {
     uint64_t ceiling_bytes; // 0 if unknown.
     bool is_confirmed;      // Collections of the old generation have found the growth alive.
     bool is_recent;         // The growth began, or took its present pace, late in the log.
-    bool has_failed;        // Then the times are those of that failure.
+    bool is_full;
+    bool has_failed; // Then the times are those of that failure.
 } hs_log_outlook;
 
-// `failure_seconds` is NAN unless the log shows that the program ran out of memory.
+// `failure` is NULL unless the log shows that the program ran out of memory.
 hs_log_outlook hs_log_outlook_of(const hs_gclog *log, const hs_live_set *live,
-                                 hs_log_ceiling ceiling, double failure_seconds);
+                                 hs_log_ceiling ceiling, const hs_log_failure *failure);
