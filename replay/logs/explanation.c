@@ -4,23 +4,19 @@
 #include <inttypes.h>
 
 #include "replay/cli/console.h"
+#include "replay/logs/messages.h"
 #include "replay/logs/plain_words.h"
 #include "sim/base/arithmetic.h"
 #include "sim/base/memory.h"
 #include "sim/base/units.h"
 #include "traces/logs/log.h"
 #include "traces/logs/logcat_prefix.h"
+#include "traces/logs/pasted.h"
 #include "traces/registry.h"
 
-enum { MOST_FAILURES = 100, MOST_PROCESSES = 16, MOST_LINES = 10, LONGEST_LINE = 2000 };
+enum { MOST_FAILURES = 100, MOST_PROCESSES = 16, MOST_LINES = 10 };
 
 #define MAX_TEXT_BYTES (512 * HS_MIB)
-
-// Every line that reports anything has one of these.
-static const char KEYWORDS[] =
-    "(?i)memory|OOMKilled|allocate|external allocation|SoftReferences|budget|"
-    "(?:heap|PermGen|swap) space|overhead limit|would overflow|create.{1,12}thread|pthread_|VM "
-    "limit|-Xmx";
 
 typedef struct {
     char *name; // As --pid takes it; NULL for the log that a reader picks by itself.
@@ -198,21 +194,18 @@ static void take_line(explainer *self, const char *text, uint64_t line) {
         add_failure(self, incident, said, line);
 }
 
+static bool take_message(void *context, const char *text, uint64_t line) {
+    explainer *self = context;
+    take_line(self, text, line);
+    return self->found->failures.count <= MOST_FAILURES;
+}
+
 static void scan_lines(explainer *self) {
-    hs_pattern *keywords = hs_pattern_compile(KEYWORDS);
     hs_input *input = hs_input_open_memory(self->found->input, self->text);
-    size_t length;
-    for (char *line;
-         self->found->failures.count <= MOST_FAILURES && (line = hs_input_line(input, &length));) {
-        length = hs_min(length, LONGEST_LINE);
-        line[length] = '\0';
-        if (hs_pattern_find(keywords, line, length))
-            take_line(self, line, hs_input_line_number(input));
-    }
+    messages_read(input, take_message, self);
     if (hs_input_failure(input))
         hs_notes_add(&self->found->warnings, "%s", hs_input_failure(input)->message);
     hs_input_close(input);
-    hs_pattern_free(keywords);
 }
 
 static bool has_heap_failure(const explanation *found) {

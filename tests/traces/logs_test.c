@@ -236,6 +236,86 @@ static void what_terminals_and_web_pages_add_is_undone(void **state) {
     assert_int_equal(log->unparsed_lines, 2);
 }
 
+static const char *const SAMPLES[] = {
+    "[1.000s][gc] GC(0) Pause Young (Allocation Failure) 90M->10M(300M) 12.500ms\n"
+    "[3.000s][gc] GC(1) Pause Full (Allocation Failure) 290M->120M(300M) 125.000ms\n",
+    "1.000: [GC 92160K->10240K(307200K), 0.0125000 secs]\n"
+    "2.875: [Full GC 2.875: [CMS2.900: [CMS-concurrent-mark: 0.002/0.002 secs]: "
+    "200000K->122880K(204800K), 0.1200000 secs] 296960K->122880K(307200K), 0.1250000 secs]\n",
+    "07-21 10:15:24.000   594   597 D dalvikvm: GC_EXPLICIT freed 81920K, 97% free "
+    "10240K/307200K, paused 12ms, total 12ms\n"
+    "07-21 10:15:26.000   594   597 D dalvikvm: GC_EXPLICIT freed 174080K, 60% free "
+    "122880K/307200K, paused 100ms+25ms, total 125ms\n"};
+
+static void assert_is_sample(const hs_gclog *log) {
+    assert_int_equal(log->entries.count, 2);
+    assert_int_equal(log->unparsed_lines, 0);
+    const hs_collection *last = &entry_at(log, 1)->collection;
+    assert_kib(last->heap, 290 * 1024, 120 * 1024, 300 * 1024);
+    assert_near(last->pause_seconds, 0.125, 1e-9);
+}
+
+static void margins_and_escapes_change_nothing(void **state) {
+    (void)state;
+    static const char *const FILTERS[] = {
+        "sed 's/^/> > /'",
+        "sed 's/^/app-1  | /'",
+        "sed 's/^/2024-05-01T10:00:00.123456789Z stdout F /'",
+        "sed 's,^,[pod/web-0/app] 2024-05-01T10:00:00Z ,'",
+        "sed 's/^/May  1 10:00:00 host java[77]: /'",
+        "sed 's/^/unheard of: /'",
+        "grep -n .",
+        "sed 's/>/\\&gt;/g'",
+        "sed 's/>/\\\\u003e/g; s/.*/{\"log\":\"&\\\\n\",\"stream\":\"stdout\"}/'"};
+    for (size_t s = 0; s < HS_LENGTH(SAMPLES); s++)
+        for (size_t f = 0; f < HS_LENGTH(FILTERS); f++) {
+            const hs_gclog *log =
+                log_of(run_ok("%s %s", FILTERS[f], scratch_file("clean.log", SAMPLES[s])));
+            assert_is_sample(log);
+            assert_near(entry_at(log, 1)->collection.seconds - entry_at(log, 0)->collection.seconds,
+                        1.88, 0.01);
+            assert_int_equal(log->process.id, s == 2 ? 594 : HS_UNKNOWN);
+        }
+    assert_int_equal(log_of("GC(0) Pause Full (System.gc()) 9M-%3E1M(30M) 1.0ms\n")->unparsed_lines,
+                     1);
+}
+
+static void a_line_wrapped_anywhere_is_read_rightly_or_counted(void **state) {
+    (void)state;
+    for (size_t s = 0; s < HS_LENGTH(SAMPLES); s++) {
+        const char *text = SAMPLES[s], *last_line = strchr(text, '\n');
+        for (const char *at = strstr(last_line, "GC"); *at; at++) {
+            const hs_gclog *log = log_of(text_of("%.*s\n%s", (int)(at - text), text, at));
+            if (!log->unparsed_lines && log->processes.count < 2)
+                assert_is_sample(log);
+            for (size_t i = 0; i < log->pauses.count; i++)
+                assert_true(log->pauses.items[i].pause_seconds < 0.126);
+        }
+    }
+}
+
+static void thousands_in_a_request_are_read(void **state) {
+    (void)state;
+    const hs_gclog *log = log_of("Failed to allocate a 8,294,412 byte allocation with 9 free bytes "
+                                 "and 9B until OOM, growth limit 268.435.456\n");
+    assert_int_equal(log->failures.count, 1);
+    assert_int_equal(log->failures.items[0].request_bytes, 8294412);
+    assert_int_equal(log->setup.limit_bytes, 256 * HS_MIB);
+}
+
+static void a_degenerated_cycle_is_of_the_kind_that_it_became(void **state) {
+    (void)state;
+    const hs_gclog *log =
+        log_of("GC(1) Pause Degenerated GC (Young) (Roots) 31M->31M(32M) 2.0ms\n"
+               "GC(2) Degenerated GC upgrading to Full GC\n"
+               "GC(2) Pause Degenerated GC (Young) (Evacuation) 31M->28M(32M) 48.5ms\n"
+               "GC(3) Cancelling GC: Upgrade To Full GC\n"
+               "GC(3) Pause Degenerated GC (Mark) 31M->28M(32M) 40.0ms\n");
+    assert_false(hs_entry_is_thorough(entry_at(log, 0)));
+    assert_int_equal(entry_at(log, 1)->collection.kind, HS_COLLECTION_FULL);
+    assert_int_equal(entry_at(log, 2)->collection.kind, HS_COLLECTION_FULL);
+}
+
 static const char MIXED_LOGCAT[] =
     "01-01 10:00:00.000 D/dalvikvm( 5): GC_EXTERNAL_ALLOC freed <1K, 50% free 3000K/6000K, "
     "external 1600K/2100K, paused 40ms\n"
@@ -334,6 +414,10 @@ int main(void) {
         cmocka_unit_test(rotated_files_are_put_in_order_and_a_restart_is_noticed),
         cmocka_unit_test(logcat_lines_read_alike_under_any_prefix),
         cmocka_unit_test(what_terminals_and_web_pages_add_is_undone),
+        cmocka_unit_test(margins_and_escapes_change_nothing),
+        cmocka_unit_test(a_line_wrapped_anywhere_is_read_rightly_or_counted),
+        cmocka_unit_test(thousands_in_a_request_are_read),
+        cmocka_unit_test(a_degenerated_cycle_is_of_the_kind_that_it_became),
         cmocka_unit_test(a_logcat_is_split_by_process),
         cmocka_unit_test(jstat_reads_alike_after_a_spreadsheet),
         cmocka_unit_test(openj9_xml_is_read_though_cut_off),

@@ -15,7 +15,8 @@ typedef struct {
     hs_gclog *log;
     const hs_log_request *request;
     const hs_input *input;
-    uint64_t line; // In that input, from 1.
+    uint64_t line;          // In that input, from 1.
+    const char *whole_line; // With its margin.
     hs_log_clock clock;
     uint32_t next_marks; // For the next entry.
     size_t told_count;   // Entries that the watcher knows of.
@@ -24,7 +25,7 @@ typedef struct {
 typedef struct {
     const hs_format *format;
     void *(*start)(hs_log_reading *reading);
-    // The line is NUL-terminated, and has no blank at its end.
+    // The line is NUL-terminated, and has neither a margin nor a blank at its end.
     void (*take_line)(void *reader, const char *line, size_t length);
     // Releases the reader, whether it fails or not.
     bool (*finish)(void *reader, hs_error *error);

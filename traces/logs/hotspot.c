@@ -160,9 +160,24 @@ bool hs_hotspot_take_free_lists(hs_hotspot_reader *reader, const char *text, hs_
     return true;
 }
 
+// The line may be wrapped inside the message. With the heap full, even printing the error can fail.
+static bool names_heap_error(const char *text) {
+    static const char *const MESSAGES[] = {": Java heap space", ": GC overhead limit",
+                                           " thrown from the UncaughtExceptionHandler"};
+    const char *at = strstr(text, "OutOfMemoryError");
+    if (!at)
+        return hs_starts_with(text, "Java heap space") ||
+               hs_starts_with(text, "GC overhead limit e");
+    at += strlen("OutOfMemoryError");
+    size_t length = strlen(at);
+    for (size_t i = 0; i < HS_LENGTH(MESSAGES); i++)
+        if (strstr(at, MESSAGES[i]) || (length > strlen(": ") && !strncmp(at, MESSAGES[i], length)))
+            return true;
+    return false;
+}
+
 bool hs_hotspot_take_error(hs_hotspot_reader *reader, const char *text) {
-    const char *error = strstr(text, "OutOfMemoryError: ");
-    if (!error || !(strstr(error, "Java heap space") || strstr(error, "GC overhead limit")))
+    if (!names_heap_error(text))
         return false;
     hs_log_reading *reading = reader->reading;
     const hs_gclog *log = reading->log;

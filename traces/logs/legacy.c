@@ -24,6 +24,7 @@ typedef struct {
     hs_log_entry entry;
     char opening[OPENING_BYTES]; // The line it began on, if it goes on past that.
     bool has_remark_begun;
+    bool ends_in_digit; // The line before did.
 } legacy_reader;
 
 // The start of the stamp that ends at `end` with a colon and a blank; `end` if there is none.
@@ -71,7 +72,11 @@ static void open_entry(legacy_reader *reader, const char *bracket, hs_collection
 
 static void close_entry(legacy_reader *reader) {
     hs_collection *collection = &reader->entry.collection;
-    if (isnan(collection->pause_seconds)) {
+    const char *collector = reader->log->setup.collector;
+    bool lacks_sizes = !hs_is_known(collection->heap.capacity_bytes) &&
+                       collection->kind != HS_COLLECTION_CYCLE &&
+                       !(collector && strcmp(collector, "G1") == 0);
+    if (isnan(collection->pause_seconds) || lacks_sizes) {
         abandon_entry(reader);
         return;
     }
@@ -131,8 +136,11 @@ static bool is_aside(legacy_reader *reader, const char *name) {
 // Returns where to read on.
 static const char *take_opening(legacy_reader *reader, const char *bracket) {
     const char *at = bracket + 1;
-    if (is_aside(reader, at))
+    if (is_aside(reader, at)) {
+        if (reader->depth && !strchr(at, ']'))
+            enter(reader, HS_AREA_OTHER);
         return past_bracket(at);
+    }
     if (hs_starts_with(at, "0x")) // A range of addresses ends in a round bracket.
         return at;
     if (hs_scan_word(&at, "Full GC")) {
@@ -234,6 +242,8 @@ static void take_brackets(legacy_reader *reader, const char *at) {
             at = take_number(reader, at);
         } else if (*at == '(') {
             at = take_phrase(reader, at);
+        } else if (hs_starts_with(at, "K-") || hs_starts_with(at, "->")) {
+            abandon_entry(reader); // Sizes that could not be read.
         } else if (*at++ == ']') {
             if (reader->depth == 1)
                 close_entry(reader);
@@ -315,10 +325,18 @@ static bool take_other_line(legacy_reader *reader, const char *at) {
     return hs_hotspot_take_heap_printout(&reader->hotspot, at);
 }
 
+// Whether a line starts with the rest of a figure, if the line before ended in one.
+static bool continues_figure(const char *line) {
+    const char *end = line + strspn(line, "0123456789.,");
+    return hs_starts_with(end, " secs]") || (*end && strchr("KM", *end) && strchr("-()", end[1]));
+}
+
 static void take_line(void *context, const char *line, size_t length) {
-    (void)length;
     legacy_reader *reader = context;
     const char *at = reader->line = line;
+    if (reader->depth && reader->ends_in_digit && continues_figure(line))
+        abandon_entry(reader);
+    reader->ends_in_digit = strchr("0123456789.,", line[length - 1]);
     hs_scan_blanks(&at);
     if (reader->depth ? hs_hotspot_take_free_lists(&reader->hotspot, at, &reader->entry)
                       : take_other_line(reader, at))
@@ -326,8 +344,8 @@ static void take_line(void *context, const char *line, size_t length) {
     size_t entry_count = reader->log->entries.count;
     uint64_t unparsed_lines = reader->log->unparsed_lines;
     take_brackets(reader, at);
-    if (reader->depth || reader->log->entries.count > entry_count ||
-        reader->log->unparsed_lines > unparsed_lines || hs_hotspot_take_error(&reader->hotspot, at))
+    if (reader->log->entries.count > entry_count || hs_hotspot_take_error(&reader->hotspot, at) ||
+        reader->depth || reader->log->unparsed_lines > unparsed_lines)
         return;
     if (strchr(at, '>') && (strstr(at, "K->") || strstr(at, "M->")))
         hs_log_not_understood(reader->reading, line);

@@ -8,7 +8,7 @@
 #include "sim/base/memory.h"
 #include "sim/base/pattern.h"
 #include "sim/gclog/cohorts.h"
-#include "traces/logs/scan.h"
+#include "traces/logs/pasted.h"
 
 enum { UNPARSED_EXAMPLES = 3, EXAMPLE_BYTES = 160 };
 
@@ -121,43 +121,17 @@ static void tell_watcher(hs_log_reading *reading) {
     }
 }
 
-// 0 if the text does not start with one.
-static size_t colour_code_length(const char *text, size_t length) {
-    if (length < 3 || text[0] != '\x1b' || text[1] != '[')
-        return 0;
-    size_t end = 2;
-    while (end + 1 < length && (text[end] == ';' || hs_is_digit(text[end])))
-        end++;
-    return text[end] == 'm' ? end + 1 : 0;
-}
-
-size_t hs_log_clean_text(char *text, size_t length) {
-    size_t kept = 0;
-    for (size_t i = 0; i < length; i++) {
-        char next = (char)(i + 1 < length ? text[i + 1] : '\0');
-        size_t colour_length = colour_code_length(text + i, length - i);
-        if (colour_length) {
-            i += colour_length - 1;
-        } else if (text[i] == '\xc2' && next == '\xa0') {
-            text[kept++] = ' ';
-            i++;
-        } else if (text[i] != '\r') {
-            text[kept++] = text[i];
-        } else if (next != '\r' && next != '\n' && next) {
-            text[kept++] = '\n';
-        }
-    }
-    return kept;
-}
-
 static void take_line(const hs_log_dialect *dialect, void *reader, hs_log_reading *reading,
                       char *line, size_t length) {
+    line[length] = '\0';
+    size_t margin = hs_log_margin_length(line);
     while (length && (unsigned char)line[length - 1] <= ' ')
         length--;
     line[length] = '\0';
     reading->line++;
-    if (length)
-        dialect->take_line(reader, line, length);
+    reading->whole_line = line;
+    if (length > margin)
+        dialect->take_line(reader, line + margin, length - margin);
     tell_watcher(reading);
 }
 
@@ -170,7 +144,7 @@ static void read_lines(const hs_log_dialect *dialect, void *reader, hs_log_readi
         // Truncating a log that is still open leaves a run of NULs before its next line.
         for (; length && !*line; length--)
             line++;
-        if (strpbrk(line, "\r\x1b\xc2")) {
+        if (strpbrk(line, HS_UNCLEAN_BYTES)) {
             length = hs_log_clean_text(line, length);
             for (char *end; (end = memchr(line, '\n', length)); line = end + 1) {
                 take_line(dialect, reader, reading, line, (size_t)(end - line));

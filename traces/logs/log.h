@@ -27,9 +27,5 @@ bool hs_log_read_files(hs_files *files, hs_gclog *log, hs_error *error);
 bool hs_log_write_stream(const hs_gclog *log, const char *lifetimes, hs_stream *stream,
                          hs_sink sink, hs_error *error);
 
-// Undoes in place what terminals and web pages do to a log: drops colour codes, and makes blanks of
-// no-break spaces and line feeds of lone carriage returns. Returns the new length.
-size_t hs_log_clean_text(char *text, size_t length);
-
 // The log format that this start of a file is in, or NULL.
 const hs_format *hs_log_format_of(hs_bytes head);

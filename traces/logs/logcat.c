@@ -9,7 +9,7 @@
 #include "traces/logs/scan.h"
 #include "traces/registry.h"
 
-enum { MAX_PROCESSES = 1 << 16, LONGEST_PREFIX = 400 };
+enum { MAX_PROCESSES = 1 << 16, LONGEST_PREFIX = 400, PAGE_BYTES = 4096 };
 
 typedef struct {
     hs_gclog *log;
@@ -57,6 +57,8 @@ static bool scan_pauses(logcat_reader *reader, const char **at, hs_collection *c
     collection->total_seconds = collection->pause_seconds;
     if (hs_scan_word(at, ", total ") || hs_scan_word(at, " total "))
         hs_scan_duration(at, &collection->total_seconds);
+    if (hs_is_digit(**at) || **at == '+') // Cut inside a figure.
+        return false;
     collection->seconds = reader->seconds - fmin(collection->total_seconds, reader->seconds);
     for (size_t i = 0; i < count; i++)
         hs_gclog_add_pause(reader->process->log, collection->kind, collection->seconds, lengths[i]);
@@ -173,10 +175,19 @@ static bool take_art_collection(logcat_reader *reader, const char *at) {
     return true;
 }
 
+// A figure with no unit after it may have lost digits.
+static bool scan_request(const char *at, uint64_t *bytes) {
+    uint64_t count;
+    if (!hs_scan_grouped_count(&at, &count) || !*at)
+        return false;
+    *bytes = count;
+    return true;
+}
+
 // The heap grows only after a collection has failed to make room.
 static bool take_growth(logcat_reader *reader, const char *at) {
     hs_gclog *log = reader->process->log;
-    return !log->entries.count || hs_scan_count(&at, &hs_array_last(&log->entries)->request_bytes);
+    return !log->entries.count || scan_request(at, &hs_array_last(&log->entries)->request_bytes);
 }
 
 static bool take_clamp(logcat_reader *reader, const char *at) {
@@ -186,19 +197,20 @@ static bool take_clamp(logcat_reader *reader, const char *at) {
 static bool take_last_resort(logcat_reader *reader, const char *at) {
     uint64_t *request_bytes = &reader->process->next_request_bytes;
     reader->process->next_marks |= HS_MARK_LAST_RESORT;
-    return hs_scan_size(&at, request_bytes) || hs_scan_count(&at, request_bytes);
+    return hs_scan_size(&at, request_bytes) || scan_request(at, request_bytes);
 }
 
 static bool take_failure(logcat_reader *reader, const char *at) {
     hs_gclog *log = reader->process->log;
     hs_log_failure failure = {.seconds = reader->seconds, .line = reader->reading->line};
-    if (!hs_scan_count(&at, &failure.request_bytes))
+    if (!hs_scan_grouped_count(&at, &failure.request_bytes))
         return false;
     hs_log_add_failure(log, failure);
     log->setup.runtime = *at == '-' ? HS_RUNTIME_DALVIK : HS_RUNTIME_ART;
     uint64_t limit_bytes;
     if ((at = strstr(at, "growth limit ")) && hs_scan_word(&at, "growth limit ") &&
-        hs_scan_count(&at, &limit_bytes) && limit_bytes < HS_MAX_OBJECT_BYTES)
+        hs_scan_grouped_count(&at, &limit_bytes) && limit_bytes < HS_MAX_OBJECT_BYTES &&
+        limit_bytes % PAGE_BYTES == 0) // Else the line was cut inside it.
         log->setup.limit_bytes = limit_bytes;
     return true;
 }
@@ -217,6 +229,8 @@ static bool refuse(logcat_reader *reader, const char *at) {
     return false;
 }
 
+#define FIGURE "\\d[\\d,.']*+"
+
 static const message MESSAGES[MESSAGE_COUNT] = {
     {"\\b(GC_[A-Z_]++|GC(?= freed \\d++ objects)) freed ", take_dalvik_collection},
     {"\\b([A-Z][A-Za-z]++) (?:(young|sticky|partial) )?((?:concurrent|mark|semi)[a-z +]{0,40}?)"
@@ -225,15 +239,19 @@ static const message MESSAGES[MESSAGE_COUNT] = {
     {"Grow heap \\(frag case\\) to \\S++ for ", take_growth},
     {"Clamp target GC heap from \\S++ to ", take_clamp},
     {"Forcing collection of SoftReferences for ", take_last_resort},
-    {"Failed to allocate a (?=\\d++ byte alloc)|Out of memory on a (?=\\d++-byte)", take_failure},
-    {"\\b(?=\\d++-byte external allocation too large)", take_failure},
+    {"Failed to allocate a (?=" FIGURE " byte)|Out of memory on a (?=" FIGURE "-)", take_failure},
+    {"\\b(?=" FIGURE "-byte external allocation too large)", take_failure},
     {"WAIT_FOR_CONCURRENT_GC blocked |WaitForGcToComplete blocked (?:\\w++ on \\w++ )?for ",
      take_wait},
-    {"GC\\w*+ freed", refuse},
+    // With what is left of the others where their lines are wrapped.
+    {"GC\\w*+ freed|^ ?freed [<\\d]|% free,? \\d++[KM]B?/|"
+     "^[+,\\dmus.]*+ total \\d|(?:allocate|memory on) a(?: " FIGURE ")?$",
+     refuse},
 };
 
 // Every message above has one of these.
-static const char KEYWORDS[] = " freed|GC heap|Grow heap|SoftReferences|byte |blocked|dalvik\\.vm";
+static const char KEYWORDS[] = "free| total |GC heap|Grow heap|SoftReferences|byte |allocate "
+                               "a|memory on a|blocked|dalvik\\.vm";
 
 // "[dalvik.vm.heapgrowthlimit]: [256m]", as in a bug report.
 static void take_property(logcat_reader *reader, const char *at) {
@@ -410,8 +428,8 @@ static bool finish(void *context, hs_error *error) {
 // A long logcat may come to its first GC line late, so its prefixes count too.
 static bool recognises(hs_bytes head) {
     return hs_log_head_matches(
-        head, "GC(?:_[A-Z_]++)? freed [<\\d-]|Failed to allocate a \\d++ byte allocation"
-              "|Out of memory on a \\d++-byte|-byte external allocation too large"
+        head, "GC(?:_[A-Z_]++)? freed [<\\d-]|Failed to allocate a " FIGURE " byte"
+              "|Out of memory on a " FIGURE "-byte|-byte external allocation too large"
               "|Grow heap \\(frag case|Clamp target GC heap|--------- beginning of "
               "|\\d\\d:\\d\\d\\.\\d{3} ++(?:\\d++ ++\\d++ [VDIWE] |[VDIWE]/|\\d++-\\d++[/ ])");
 }

@@ -17,6 +17,20 @@ bool hs_scan_count(const char **at, uint64_t *count) {
     return true;
 }
 
+bool hs_scan_grouped_count(const char **at, uint64_t *count) {
+    if (!hs_scan_count(at, count))
+        return false;
+    while (**at && strchr(",.'", **at) && *count < UINT64_MAX / 1000) {
+        const char *next = *at + 1;
+        uint64_t group;
+        if (!hs_scan_count(&next, &group) || next != *at + 4)
+            break;
+        *count = *count * 1000 + group;
+        *at = next;
+    }
+    return true;
+}
+
 bool hs_scan_real(const char **at, double *value) {
     uint64_t whole, fraction = 0, divisor = 1;
     if (!hs_scan_count(at, &whole))

@@ -28,6 +28,8 @@ static inline void hs_scan_blanks(const char **at) {
 }
 
 bool hs_scan_count(const char **at, uint64_t *count);
+// Also 8,294,412 or 8.294.412 or 8'294'412.
+bool hs_scan_grouped_count(const char **at, uint64_t *count);
 // With a decimal point or comma.
 bool hs_scan_real(const char **at, double *value);
 // 512B, 24K, 3,5M, 16KB, 64 MB. At most 1 PiB.

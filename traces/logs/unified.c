@@ -38,7 +38,9 @@ typedef struct {
 
     hs_log_entry entry; // Details so far.
     region_counts regions;
-    uint64_t last_id; // Of the last entry.
+    uint64_t last_id;           // Of the last entry.
+    uint64_t upgraded_id;       // Of the last degenerated cycle that became a full collection.
+    uint64_t least_limit_bytes; // As far as ZGC's percentages show it.
     open_cycle major, minor;
     open_cycle *cycle; // The one that this line belongs to.
 } unified_reader;
@@ -63,7 +65,7 @@ static double line_seconds(unified_reader *reader) {
             uptime = value;
     }
     // A container's runtime puts a time of its own before each line.
-    const char *start = reader->line;
+    const char *start = reader->reading->whole_line;
     if (isnan(uptime) && isnan(date))
         hs_scan_date(&start, &date);
     if (isnan(clock->first_date_seconds))
@@ -204,6 +206,18 @@ static hs_collection_kind kind_of_pause(const char *title) {
     return hs_starts_with(title, "Mixed") ? HS_COLLECTION_MIXED : HS_COLLECTION_CYCLE;
 }
 
+// Shenandoah finishes a cycle in a pause, and keeps that title if it turns to a full collection.
+static void set_degenerated(unified_reader *reader, const char *title) {
+    hs_log_entry *entry = &reader->entry;
+    entry->marks |= HS_MARK_CYCLE_OVERTAKEN;
+    if (reader->upgraded_id == reader->id)
+        entry->collection.kind = HS_COLLECTION_FULL;
+    else if (strstr(title, "(Young)"))
+        entry->collection.kind = HS_COLLECTION_YOUNG;
+    else
+        entry->marks |= HS_MARK_WHOLE_CYCLE;
+}
+
 static bool take_pause(unified_reader *reader, const char *title) {
     const char *duration = strrchr(title, ' '), *at = title;
     hs_collection *collection = &reader->entry.collection;
@@ -215,12 +229,14 @@ static bool take_pause(unified_reader *reader, const char *title) {
     if (!hs_scan_duration(&duration, &pause_seconds) || *duration)
         return false;
     if (!has_sizes) {
+        if (title + strcspn(title, "0123456789") <= strrchr(title, ' '))
+            return false; // Sizes, with something else for their arrow.
         add_cycle_pause(reader, pause_seconds);
         return true;
     }
     collection->kind = kind_of_pause(title);
     if (hs_starts_with(title, "Degenerated"))
-        reader->entry.marks |= HS_MARK_WHOLE_CYCLE | HS_MARK_CYCLE_OVERTAKEN;
+        set_degenerated(reader, title);
     scan_title(reader, &at);
     if (!hs_scan_change(&at, &collection->heap))
         return false;
@@ -249,24 +265,33 @@ static void end_cycle(unified_reader *reader, hs_collection_kind kind, double to
     hs_array_last(&reader->log->entries)->collection.pause_seconds = cycle->pause_seconds;
 }
 
+// "8M(12%)" is under 12.5% of the limit, which is a whole number of granules.
+static void note_z_share(unified_reader *reader, uint64_t bytes, const char *bracket) {
+    const uint64_t granule_bytes = 2 * HS_MIB;
+    uint64_t percent;
+    if (bracket && hs_scan_word(&bracket, "(") && hs_scan_count(&bracket, &percent) &&
+        hs_clamp(percent, 10, 100) == percent)
+        reader->least_limit_bytes = hs_max(
+            reader->least_limit_bytes, hs_round_up(bytes * 200 / (2 * percent + 1), granule_bytes));
+}
+
 // "Major Collection (Warmup) 8M(12%)->6M(9%) 0.011s"
 static bool take_z_cycle(unified_reader *reader, const char *at, hs_collection_kind kind) {
     hs_log_setup *setup = &reader->log->setup;
     hs_occupancy *heap = &reader->entry.collection.heap;
     double total_seconds = 0;
-    if (!strchr(at, '>'))
+    if (!strpbrk(at, ">%"))
         return true;
     scan_title(reader, &at);
+    const char *sizes = at;
     if (!hs_scan_change(&at, heap))
         return false;
+    note_z_share(reader, heap->before_bytes, strchr(sizes, '('));
+    note_z_share(reader, heap->after_bytes, strrchr(sizes, '('));
     hs_scan_blanks(&at);
     hs_scan_duration(&at, &total_seconds);
-    uint64_t percent;
-    const char *share = strrchr(reader->line, '(') + 1;
-    if (setup->limit_bytes)
-        heap->capacity_bytes = setup->limit_bytes;
-    else if (hs_scan_count(&share, &percent) && percent >= 10)
-        heap->capacity_bytes = heap->after_bytes * 100 / percent;
+    if (setup->limit_bytes || reader->least_limit_bytes)
+        heap->capacity_bytes = setup->limit_bytes ? setup->limit_bytes : reader->least_limit_bytes;
     setup->collector = "ZGC";
     reader->cycle = kind == HS_COLLECTION_YOUNG ? &reader->minor : &reader->major;
     end_cycle(reader, kind, total_seconds);
@@ -279,7 +304,7 @@ static bool take_shenandoah_cleanup(unified_reader *reader, const char *at) {
     bool is_young = hs_starts_with(at, " (Young)");
     at += strcspn(at, "0123456789");
     if (!hs_scan_change(&at, &heap))
-        return !strchr(at, '>');
+        return !strchr(at, '>') && !strstr(at, "M)");
     hs_gclog *log = reader->log;
     log->setup.collector = "Shenandoah";
     if (!log->entries.count || reader->last_id != reader->id) {
@@ -335,6 +360,9 @@ static void take_remark(unified_reader *reader, const char *at) {
         reader->entry.marks |= HS_MARK_PROMOTION_FAILED;
     else if (hs_starts_with(at, "Concurrent mode failure"))
         reader->entry.marks |= HS_MARK_CYCLE_OVERTAKEN;
+    else if (hs_starts_with(at, "Degenerated GC upgrading") ||
+             hs_starts_with(at, "Cancelling GC: Upgrade To Full"))
+        reader->upgraded_id = reader->id;
     else if (hs_starts_with(at, "Attempting maxim"))
         reader->entry.marks |= HS_MARK_LAST_RESORT;
     else if (hs_starts_with(at, "Request concurrent") || hs_starts_with(at, "Attempt heap exp"))
@@ -390,6 +418,8 @@ static bool take_collector_name(unified_reader *reader, const char *at) {
     for (size_t i = 0; i < HS_LENGTH(NAMES); i++)
         if (strcmp(at, NAMES[i][0]) == 0) {
             hs_log_restart(reader->reading);
+            reader->least_limit_bytes = 0;
+            reader->upgraded_id = HS_UNKNOWN;
             reader->log->setup.collector = NAMES[i][1];
             return true;
         }
@@ -430,7 +460,9 @@ static void take_general_line(unified_reader *reader, const char *at) {
         hs_log_add_failure(reader->log, (hs_log_failure){.seconds = line_seconds(reader),
                                                          .line = reader->reading->line,
                                                          .request_bytes = HS_UNKNOWN});
-    } else if (!hs_hotspot_take_error(&reader->hotspot, at)) {
+    } else if (*reader->line != '[' && (strstr(at, "M->") || strstr(at, "%)->"))) {
+        hs_log_not_understood(reader->reading, at); // The end of a wrapped line.
+    } else if (!hs_hotspot_take_error(&reader->hotspot, reader->line)) {
         if (strcmp(at, "Heap") == 0)
             line_seconds(reader);
         take_remark(reader, at);
@@ -462,7 +494,8 @@ static void take_line(void *context, const char *line, size_t length) {
         return;
     }
     hs_scan_blanks(&number);
-    if (!take_collection_line(reader, number))
+    bool has_lost_time = reader->has_started && reader->message == reader->reading->whole_line;
+    if (has_lost_time || !take_collection_line(reader, number))
         hs_log_not_understood(reader->reading, line);
 }
 
@@ -472,6 +505,7 @@ static void *start(hs_log_reading *reading) {
                                .reading = reading,
                                .log = reading->log,
                                .entry = hs_log_entry_of(HS_COLLECTION_YOUNG),
+                               .upgraded_id = HS_UNKNOWN,
                                .major.id = HS_UNKNOWN,
                                .minor.id = HS_UNKNOWN};
     reading->log->resolution_bytes = HS_MIB;
