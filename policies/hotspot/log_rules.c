@@ -75,12 +75,12 @@ static void judge_room(const hs_incident *incident, uint64_t free_bytes, uint64_
     hs_text *text = &diagnosis->reasoning;
     bool is_g1 = hs_hotspot_collector_is(incident->log, "G1");
     if (!hs_is_known(diagnosis->request_bytes)) {
-        hs_text_printf(text,
-                       " With %s free this was one large request, whose size the log does not "
-                       "give. Either it was larger than that, or %s.",
-                       hs_size_label(free_bytes).text,
-                       is_g1 ? "the free regions were not adjacent"
-                             : "it fitted no single space of the heap");
+        hs_text_printf(
+            text,
+            " With %s free this was probably one large request, whose size the log does not "
+            "give. Either it was larger than that, or %s.",
+            hs_size_label(free_bytes).text,
+            is_g1 ? "the free regions were not adjacent" : "it fitted no single space of the heap");
         hs_text_printf(&diagnosis->remedy, "The stack trace shows the allocation: split that "
                                            "array, or raise -Xmx.");
     } else if (is_g1) {
@@ -90,6 +90,37 @@ static void judge_room(const hs_incident *incident, uint64_t free_bytes, uint64_
         hs_text_printf(text, " The heap has the room, but an object must fit one generation.");
         hs_text_printf(&diagnosis->remedy, "Raise -Xmx or -XX:NewRatio, or use G1.");
     }
+}
+
+// One large request fails after one ladder. More full collections than that, with nothing freed
+// since the first, are a program that keeps asking for a little.
+static size_t count_fruitless(const hs_gclog *log, const hs_log_entry *last) {
+    size_t count = 0;
+    for (size_t i = last->collection.index + 1; i-- > 0;) {
+        const hs_log_entry *entry = &log->entries.items[i];
+        const hs_occupancy *heap = &entry->collection.heap;
+        if (entry->marks & (HS_MARK_EXPLICIT | HS_MARK_METASPACE) ||
+            hs_minus(heap->before_bytes, heap->after_bytes) >
+                heap->after_bytes / FUTILE_DIVISOR + log->resolution_bytes)
+            break;
+        count += entry->collection.kind == HS_COLLECTION_FULL;
+    }
+    return count;
+}
+
+static void judge_thrashing(const hs_incident *incident, size_t count, hs_diagnosis *diagnosis) {
+    bool may_be_overhead = hs_hotspot_collector_is(incident->log, "Parallel") &&
+                           !strcasestr(incident->text, "heap space");
+    hs_text_printf(
+        &diagnosis->reasoning,
+        " Yet %s full collections in a row freed next to nothing, so that room was of no "
+        "use to the program.%s",
+        hs_count_label(count).text,
+        may_be_overhead ? " Parallel ends that at its overhead limit, or when no room is "
+                          "left; only the error's message says which."
+                        : "");
+    hs_text_printf(&diagnosis->remedy, "%s", FULL_REMEDY);
+    hs_text_printf(&diagnosis->next_step, "%s", DUMP_STEP);
 }
 
 static void judge(const hs_incident *incident, const hs_log_entry *last, hs_diagnosis *diagnosis) {
@@ -109,7 +140,11 @@ static void judge(const hs_incident *incident, const hs_log_entry *last, hs_diag
         return;
     if (!hs_is_full(used_bytes + incident->log->resolution_bytes,
                     hs_known_or(diagnosis->request_bytes, 0), usable_bytes)) {
-        judge_room(incident, usable_bytes - used_bytes, region_bytes, diagnosis);
+        size_t fruitless_count = count_fruitless(incident->log, last);
+        if (fruitless_count > LADDER_STEPS && !hs_is_known(diagnosis->request_bytes))
+            judge_thrashing(incident, fruitless_count, diagnosis);
+        else
+            judge_room(incident, usable_bytes - used_bytes, region_bytes, diagnosis);
     } else if (hs_known_or(last->large_object_bytes, 0) > used_bytes / HUMONGOUS_DIVISOR) {
         judge_humongous(last, region_bytes, diagnosis);
     } else {
@@ -136,7 +171,7 @@ static void diagnose(const hs_incident *incident, hs_diagnosis *diagnosis) {
     const hs_log_entry *last = last_full_collection(incident);
     diagnosis->limit_bytes = incident->limit_bytes;
     diagnosis->request_bytes = request_of(incident);
-    if (strcasestr(incident->text, "overhead limit")) {
+    if (strcasestr(incident->text, "overhead limit exceeded")) {
         diagnosis->verdict = HS_CAUSE_OVERHEAD_LIMIT;
         hs_text_printf(&diagnosis->reasoning,
                        "Five full collections in a row took over 98%% of the time and left under "
@@ -152,6 +187,8 @@ static void diagnose(const hs_incident *incident, hs_diagnosis *diagnosis) {
     }
     if (last)
         judge(incident, last, diagnosis);
+    if (diagnosis->next_step.count)
+        return;
     bool would_log_tell = !last || (diagnosis->verdict == HS_VERDICT_UNKNOWN &&
                                     hs_hotspot_collector_is(incident->log, "G1"));
     hs_text_printf(&diagnosis->next_step, "%s",
@@ -185,6 +222,9 @@ static const hs_log_entry *silent_failure(const hs_gclog *log, bool is_excerpt) 
 }
 
 static hs_report report_in(const char *line) {
+    // With the heap full, even printing the error fails.
+    if (strstr(line, "OutOfMemoryError thrown from the UncaughtExceptionHandler"))
+        return HS_REPORT_ECHO;
     return strcasestr(line, "Java heap space") || strcasestr(line, "GC overhead limit exceeded")
                ? HS_REPORT_ERROR
                : HS_REPORT_NONE;

@@ -105,22 +105,26 @@ static void find_full_old(const hs_gclog *log, const hs_log_summary *summary,
     else if (setup->runtime == HS_RUNTIME_DALVIK || setup->runtime == HS_RUNTIME_ART)
         capacity_bytes = setup->limit_bytes; // Their capacity follows what is in use.
     occurrences seen = {0};
+    bool has_cycle = false;
     for (size_t i = 0; capacity_bytes && i < log->entries.count; i++) {
         const hs_log_entry *entry = &log->entries.items[i];
         const hs_collection *collection = &entry->collection;
         uint64_t left_bytes = (has_old ? collection->old : collection->heap).after_bytes;
         if (hs_entry_is_thorough(entry) &&
-            (double)hs_known_or(left_bytes, 0) > FULL_OLD_SHARE * (double)capacity_bytes)
+            (double)hs_known_or(left_bytes, 0) > FULL_OLD_SHARE * (double)capacity_bytes) {
             note(&seen, entry->line);
+            has_cycle |= collection->kind != HS_COLLECTION_FULL;
+        }
     }
     if (seen.count)
-        hs_text_printf(add_occurrences(findings, "full-after-full-gc",
-                                       has_old || log->is_relative
-                                           ? "Old generation still full after a full collection"
-                                           : "Heap still full after a full collection",
-                                       seen),
-                       " Over %.0f%% of it stayed in use: the live set does not fit.",
-                       100 * FULL_OLD_SHARE);
+        hs_text_printf(
+            add_occurrences(findings, "full-after-full-gc",
+                            has_old || log->is_relative
+                                ? "Old generation still full after a full collection"
+                            : has_cycle ? "Heap still full after a full collection or cycle"
+                                        : "Heap still full after a full collection",
+                            seen),
+            " Over %.0f%% of it stayed in use: the live set does not fit.", 100 * FULL_OLD_SHARE);
 }
 
 static void find_marks(const hs_gclog *log, hs_findings *findings) {

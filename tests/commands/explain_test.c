@@ -114,6 +114,7 @@ static void each_process_is_judged_by_its_own_lines(void **state) {
 #define G1_REQUEST(bytes)                                                                          \
     "[8.9s][debug][gc,ergo] GC(9) Attempt heap expansion (allocation request "                     \
     "failed). Allocation request: " #bytes "B\n"
+#define FUTILE "GC(9) Pause Full (Allocation Failure) 28M->28M(30M) 9.0ms\n"
 #define HUMONGOUS                                                                                  \
     "[9.0s][info][gc,heap] GC(9) Humongous regions: 120->120\n"                                    \
     "[0.1s][info][gc,init] Heap Region Size: 1M\n"
@@ -126,6 +127,12 @@ static void hotspot_is_judged_by_the_collections_before_its_error(void **state) 
         {G1_FULL("509M->508M(512M)") HEAP_SPACE, "full", "508 MiB in use"},
         {G1_FULL("509M->508M(512M)") G1_FULL("508M->3M(512M)") HEAP_SPACE, "full", "508 MiB"},
         {G1_FULL("381M->381M(512M)") HEAP_SPACE, "unknown", "one large request"},
+        {G1_FULL("31M->31M(32M)") "Exception: java.lang.OutOfMemoryError thrown from the "
+                                  "UncaughtExceptionHandler in thread \"main\"\n",
+         "full", "31 MiB"},
+        {"Using Parallel\nGC(0) Pause Young (Allocation Failure) 9M->2M(31M) 1.5ms\n" FUTILE FUTILE
+             FUTILE FUTILE FUTILE FUTILE,
+         "unknown", "6 full collections in a row"},
         {G1_REQUEST(20971536) G1_FULL("381M->381M(512M)") HEAP_SPACE, "fragmentation",
          "21 adjacent regions"},
         {HUMONGOUS G1_FULL("125M->125M(128M)") HEAP_SPACE, "unknown", "unused tails"},
@@ -140,6 +147,39 @@ static void hotspot_is_judged_by_the_collections_before_its_error(void **state) 
          "full", "of the 80 MiB"},
     };
     assert_verdicts(CASES, HS_LENGTH(CASES));
+}
+
+static void a_message_reads_alike_wherever_it_is_wrapped(void **state) {
+    (void)state;
+    static const char *const MESSAGES[] = {
+        "java.lang.OutOfMemoryError: Java heap space\n",
+        "java.lang.OutOfMemoryError: GC overhead limit exceeded\n",
+        "java.lang.OutOfMemoryError: unable to create native thread\n",
+        ART(8294412, "30,000,000 free bytes and 28MB until OOM" AT_100_MIB "; failed due to "
+                     "fragmentation (largest possible contiguous allocation 262144 bytes)")};
+    static const char *const CAUSES[] = {"unknown", "overhead-limit", "not-heap", "fragmentation"};
+    for (size_t i = 0; i < HS_LENGTH(MESSAGES); i++) {
+        const char *text = MESSAGES[i];
+        json_t *whole = json_at(explain(text, ""), "failures");
+        assert_string_equal(string_at(whole, "0.cause"), CAUSES[i]);
+        for (const char *at = strchr(text, ':'); *at; at++) {
+            const char *wrapped = text_of("> %.*s\n> %s", (int)(at - text), text, at);
+            if (!json_equal(json_at(explain(wrapped, ""), "failures"), whole))
+                fail_msg("read differently:\n%s", wrapped);
+        }
+    }
+}
+
+static void a_crash_report_is_one_failure(void **state) {
+    (void)state;
+    const char *report = "Fatal Exception: java.lang.OutOfMemoryError\n"
+                         "Failed to allocate a 8,294,412 byte allocation with 4,194,304 free bytes "
+                         "and 5MB until OOM\n";
+    json_t *answer = explain(text_of("%s" ART(16, "0 free bytes and 0B until OOM"), report), "");
+    assert_int_equal(failure_count(answer), 2);
+    assert_int_equal(integer_at(answer, "failures.0.request_bytes"), 8294412);
+    assert_string_equal(string_at(answer, "failures.0.cause"), "full");
+    assert_int_equal(integer_at(answer, "failures.1.line"), 3);
 }
 
 static void errors_that_are_not_about_the_heap_are_told_apart(void **state) {
@@ -238,6 +278,8 @@ int main(void) {
         cmocka_unit_test(dalvik_is_judged_by_its_holes),
         cmocka_unit_test(each_process_is_judged_by_its_own_lines),
         cmocka_unit_test(hotspot_is_judged_by_the_collections_before_its_error),
+        cmocka_unit_test(a_message_reads_alike_wherever_it_is_wrapped),
+        cmocka_unit_test(a_crash_report_is_one_failure),
         cmocka_unit_test(errors_that_are_not_about_the_heap_are_told_apart),
         cmocka_unit_test(the_limit_in_force_is_named),
         cmocka_unit_test(ordinary_lines_are_put_into_words),

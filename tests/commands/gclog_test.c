@@ -161,6 +161,38 @@ static void a_failure_that_the_log_does_not_name_is_found(void **state) {
     assert_true(integer_at(answer, "results.0.min_heap_bytes") > 48 * HS_MIB);
 }
 
+static void a_leak_and_its_error_need_no_clock(void **state) {
+    (void)state;
+    static const char *const ERRORS[] = {
+        "", "java.lang.OutOfMemoryError: GC overhead limit exceeded",
+        "java.lang.OutOfMemoryError: Java heap\nspace",
+        "Exception: java.lang.OutOfMemoryError thrown from the UncaughtExceptionHandler in thread"};
+    for (size_t i = 0; i < HS_LENGTH(ERRORS); i++) {
+        const char *path = scratch_path("untimed.log");
+        run_ok("{ xz -dc " MEASURED
+               "leak3-17-parallel-64.log.xz | sed 's/^.*] //'; echo '%s'; } >%s",
+               ERRORS[i], path);
+        json_t *forecast = json_at(gclog(path), "forecast");
+        assert_true(json_is_true(json_at(forecast, "leak")));
+        assert_true(json_is_null(json_at(forecast, "oom_seconds")));
+        if (*ERRORS[i]) {
+            assert_true(json_is_true(json_at(forecast, "failed")));
+            assert_contains(string_at(forecast, "text"), "ran out of memory; ");
+        }
+    }
+}
+
+static void zgc_s_percentages_give_no_more_than_its_limit(void **state) {
+    (void)state;
+    assert_int_equal(integer_at(gclog(MEASURED "leak7-21-zgc-96.log.xz"), "heap_bytes"),
+                     96 * HS_MIB);
+    json_t *answer = gclog(scratch_file(
+        "z.log", "GC(0) Garbage Collection (Warmup) 6M(19%)->4M(12%)\n"
+                 "GC(1) Garbage Collection (Allocation Stall) 32M(100%)->32M(100%)\n"));
+    assert_int_equal(integer_at(answer, "heap_bytes"), 32 * HS_MIB);
+    assert_contains(string_at(answer, "findings.0.text"), "or cycle");
+}
+
 static void a_recorded_leak_gets_a_time_under_each_policy(void **state) {
     (void)state;
     json_t *answer = run_json("heapsim generate leak rate=10k/s size=1k for=10min -o - --to hst | "
@@ -330,6 +362,8 @@ int main(void) {
         cmocka_unit_test(other_shapes_are_not_called_a_leak),
         cmocka_unit_test(real_leaks_fail_inside_the_range),
         cmocka_unit_test(a_failure_that_the_log_does_not_name_is_found),
+        cmocka_unit_test(a_leak_and_its_error_need_no_clock),
+        cmocka_unit_test(zgc_s_percentages_give_no_more_than_its_limit),
         cmocka_unit_test(a_recorded_leak_gets_a_time_under_each_policy),
         cmocka_unit_test(follow_shows_a_row_before_the_input_ends),
         cmocka_unit_test(every_kind_of_log_is_plotted),
