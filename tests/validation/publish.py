@@ -18,8 +18,8 @@ PLOT = PAGE.with_suffix(".png")
 
 def with_block(page: str, name: str, content: str) -> str:
     """The page with `content` between <!-- name --> and the next <!-- end -->."""
-    block = re.compile(rf"(?<=<!-- {re.escape(name)} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    page, count = block.subn(lambda _: content, page)
+    block = re.compile(rf"(<!-- {re.escape(name)} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+    page, count = block.subn(lambda match: match[1] + content, page)
     if count != 1:
         raise ValueError(f"{PAGE.name} needs one <!-- {name} --> ... <!-- end --> block")
     return page
