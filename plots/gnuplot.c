@@ -2,6 +2,7 @@
 #include "plots/gnuplot.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -33,10 +34,19 @@ static bool run_child(const int streams[STREAM_COUNT], hs_error *error) {
     posix_spawn_file_actions_init(&actions);
     for (int i = 0; i < STREAM_COUNT; i++)
         posix_spawn_file_actions_adddup2(&actions, streams[i], i);
+    // If it ignored the limit on file size, gnuplot would pass off half an image as whole.
+    sigset_t fatal;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, SIGXFSZ);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &fatal);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
     // Unless it is named as a file, gnuplot reads its input a byte at a time.
     char *words[] = {"gnuplot", "--default-settings", "/proc/self/fd/0", NULL};
     pid_t child;
-    int cause = posix_spawnp(&child, words[0], &actions, NULL, words, environ), status = 0;
+    int cause = posix_spawnp(&child, words[0], &actions, &attributes, words, environ), status = 0;
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (cause)
         return hs_fail(error,
@@ -45,6 +55,9 @@ static bool run_child(const int streams[STREAM_COUNT], hs_error *error) {
                        strerror(cause));
     while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }
+    if (WIFSIGNALED(status))
+        return hs_fail(error, "cannot draw the plot, since gnuplot was stopped: %s",
+                       strsignal(WTERMSIG(status)));
     return status == 0 || fail_with_complaint(streams[STDERR_FILENO], error);
 }
 

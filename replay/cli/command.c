@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "replay/cli/console.h"
+#include "replay/cli/output.h"
 #include "replay/cli/suggest.h"
 #include "sim/base/arithmetic.h"
 #include "sim/base/memory.h"
@@ -74,7 +75,7 @@ static _Noreturn void exit_bad_option(const arguments *given, const option_list 
                        options->items[optopt - FIRST_OPTION_CODE]->name);
     if (optopt)
         exit_bad_usage(given, "unknown option '-%c'", optopt);
-    suggestion guess = {.typed = word + strspn(word, "-")};
+    suggestion guess = {.typed = word + strspn(word, "-"), .prefix = "--"};
     for (size_t i = 0; i < options->count; i++)
         suggestion_offer(&guess, options->items[i]->name);
     exit_bad_usage(given, "unknown option '%s'%s", word, suggestion_question(&guess));
@@ -110,6 +111,7 @@ static void read_options(arguments *given, const option_list *options, int count
             exit_bad_option(given, options, words[optind - 1]);
         if (option == &HELP_OPTION) {
             print_help(given->command, options);
+            output_commit(&(output_file){.file = stdout});
             exit(EXIT_SUCCESS);
         }
         hs_array_push(&given->options, (option_use){option->name, optarg ? optarg : ""});

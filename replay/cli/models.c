@@ -35,8 +35,11 @@ static const hs_policy *find_policy(const arguments *given, const char *name) {
     if (policy)
         return policy;
     suggestion guess = {.typed = name};
-    for (size_t i = 0; (policy = hs_policy_at(i)); i++)
+    for (size_t i = 0; (policy = hs_policy_at(i)); i++) {
         suggestion_offer(&guess, policy->name);
+        if (hs_policy_alias(policy))
+            suggestion_offer(&guess, hs_policy_alias(policy));
+    }
     exit_bad_usage(given, "unknown policy '%s'%s ('heapsim policies' lists them)", name,
                    suggestion_question(&guess));
 }

@@ -1,6 +1,8 @@
 #include "replay/cli/output.h"
 
 #include <errno.h>
+#include <libgen.h>
+#include <limits.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,8 +10,9 @@
 #include "plots/gnuplot.h"
 #include "replay/cli/console.h"
 #include "sim/base/memory.h"
+#include "sim/catalog.h"
 
-enum { MAX_OPEN_OUTPUTS = 8 };
+enum { MAX_OPEN_OUTPUTS = 8, MAX_LINKS = 40 };
 
 const option_spec style_options[] = {
     {"json", NULL, "write the result as JSON", 0},
@@ -44,13 +47,19 @@ static void remove_unfinished_and_die(int number) {
     raise(number);
 }
 
+// Past the limit on file size, a write then fails and says why. Children would inherit SIG_IGN.
+static void let_write_fail(int number) {
+    signal(number, let_write_fail);
+}
+
 static void guard_against_exits(void) {
-    static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXFSZ};
+    static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE};
     static bool is_guarded;
     if (is_guarded)
         return;
     is_guarded = true;
     atexit(remove_unfinished);
+    let_write_fail(SIGXFSZ);
     for (size_t i = 0; i < HS_LENGTH(fatal_signals); i++)
         if (signal(fatal_signals[i], remove_unfinished_and_die) == SIG_IGN)
             signal(fatal_signals[i], SIG_IGN);
@@ -71,23 +80,45 @@ static _Noreturn void exit_cannot_write(const char *path) {
     exit_failure(&error);
 }
 
-static bool is_same_file(const char *path, const struct stat *file) {
-    struct stat other;
-    int status = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &other) : stat(path, &other);
-    return status == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+static bool is_same_file(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static bool is_input(const arguments *given, const struct stat *file) {
-    static const char *const input_option_names[] = {"from", "names", "baseline"};
+static bool is_open_as(int descriptor, const struct stat *file) {
+    struct stat other;
+    return fstat(descriptor, &other) == 0 && is_same_file(&other, file);
+}
+
+static bool is_at(const char *path, const struct stat *file) {
+    struct stat other;
+    return strcmp(path, "-") == 0 ? is_open_as(STDIN_FILENO, file)
+                                  : stat(path, &other) == 0 && is_same_file(&other, file);
+}
+
+// Lists of policies and class paths hold several files in one word.
+static bool is_named_in(const char *word, const struct stat *file) {
+    bool is_named = is_at(word, file);
+    char *copy = hs_copy_string(word), *rest = copy;
+    for (const char *part; !is_named && (part = strsep(&rest, ",:"));)
+        is_named = is_at(part, file);
+    free(copy);
+    return is_named;
+}
+
+void output_refuse_input(const arguments *given, const char *path) {
+    static const char *const input_option_names[] = {"from", "names", "baseline", "policy"};
+    struct stat file;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return;
+    bool is_input = false;
     for (size_t i = 0; i < given->operand_count; i++)
-        if (is_same_file(given->operands[i], file))
-            return true;
-    for (size_t i = 0; i < HS_LENGTH(input_option_names); i++) {
-        const char *path = option_text(given, input_option_names[i]);
-        if (path && is_same_file(path, file))
-            return true;
-    }
-    return false;
+        is_input |= is_named_in(given->operands[i], &file);
+    for (size_t i = 0; i < given->options.count; i++)
+        for (size_t n = 0; n < HS_LENGTH(input_option_names); n++)
+            is_input |= strcmp(given->options.items[i].name, input_option_names[n]) == 0 &&
+                        is_named_in(given->options.items[i].value, &file);
+    if (is_input)
+        exit_bad_usage(given, "%s is also the input: write to another file", path);
 }
 
 static mode_t new_file_mode(void) {
@@ -96,35 +127,60 @@ static mode_t new_file_mode(void) {
     return 0666 & ~mask;
 }
 
-// Through a symbolic link, it is the file behind it that is replaced.
-static char *final_path(const char *path) {
-    char *resolved = realpath(path, NULL);
-    return resolved ? resolved : hs_copy_string(path);
+// Through a symbolic link, it is the file behind it that is written, even if that is yet to be
+// made.
+static void find_final_path(const char *path, hs_text *place) {
+    char folder[PATH_MAX], name[PATH_MAX];
+    hs_text_printf(place, "%s", path);
+    for (int links = 0; links < MAX_LINKS; links++) {
+        ssize_t length = readlink(place->items, name, sizeof name);
+        bool is_link = length > 0;
+        if (!is_link)
+            length = snprintf(name, sizeof name, "%s", basename(place->items));
+        if (!realpath(dirname(place->items), folder))
+            exit_cannot_write(path);
+        place->count = 0;
+        hs_text_printf(place, "%s/%.*s", name[0] == '/' ? "" : folder, (int)length, name);
+        if (!is_link)
+            return;
+    }
+    errno = ELOOP;
+    exit_cannot_write(path);
+}
+
+static void open_unfinished(const arguments *given, output_file *output, mode_t mode) {
+    static hs_names places;
+    size_t earlier_count = places.names.count;
+    hs_text name = {0};
+    find_final_path(output->path, &name);
+    size_t index = hs_names_intern(&places, name.items);
+    if (index < earlier_count)
+        exit_bad_usage(given, "%s is named for two outputs: give each its own file", output->path);
+    output->final_path = places.names.items[index];
+    hs_text_printf(&name, ".part-XXXXXX");
+    output->unfinished_path = name.items;
+    guard_against_exits();
+    int descriptor = mkstemp(output->unfinished_path);
+    replace_unfinished(NULL, output->unfinished_path);
+    if (descriptor < 0 || fchmod(descriptor, mode) != 0)
+        exit_cannot_write(output->path);
+    output->file = fdopen(descriptor, "wb");
 }
 
 output_file output_open(const arguments *given, const char *path) {
     output_file output = {.file = stdout, .path = path};
     if (strcmp(path, "-") == 0)
         return output;
+    output_refuse_input(given, path);
     struct stat existing;
-    bool exists = stat(path, &existing) == 0;
-    if (exists && !S_ISREG(existing.st_mode)) {
+    if (stat(path, &existing) != 0)
+        open_unfinished(given, &output, new_file_mode());
+    else if (!S_ISREG(existing.st_mode))
         output.file = fopen(path, "wbe");
-    } else {
-        if (exists && is_input(given, &existing))
-            exit_bad_usage(given, "%s is also the input: write to another file", path);
-        char *place = final_path(path);
-        hs_text name = {0};
-        hs_text_printf(&name, "%s.part-XXXXXX", place);
-        free(place);
-        output.unfinished_path = name.items;
-        guard_against_exits();
-        int descriptor = mkstemp(output.unfinished_path);
-        replace_unfinished(NULL, output.unfinished_path);
-        if (descriptor < 0 || fchmod(descriptor, exists ? existing.st_mode : new_file_mode()) != 0)
-            exit_cannot_write(path);
-        output.file = fdopen(descriptor, "wb");
-    }
+    else if (is_open_as(STDERR_FILENO, &existing) && !is_open_as(STDOUT_FILENO, &existing))
+        output.file = fdopen(dup(STDERR_FILENO), "wb");
+    else if (!is_open_as(STDOUT_FILENO, &existing)) // As /dev/stdout is, after `>> FILE`.
+        open_unfinished(given, &output, existing.st_mode);
     if (!output.file)
         exit_cannot_write(path);
     return output;
@@ -136,10 +192,7 @@ void output_commit(output_file *output) {
         (!is_stdout && fclose(output->file) != 0))
         exit_cannot_write(is_stdout ? "to standard output" : output->path);
     if (output->unfinished_path) {
-        char *place = final_path(output->path);
-        int status = rename(output->unfinished_path, place);
-        free(place);
-        if (status != 0)
+        if (rename(output->unfinished_path, output->final_path) != 0)
             exit_cannot_write(output->path);
         replace_unfinished(output->unfinished_path, NULL);
         free(output->unfinished_path);

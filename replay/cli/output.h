@@ -17,10 +17,14 @@ output_style output_style_of(const arguments *given);
 typedef struct {
     FILE *file;
     const char *path;
+    const char *final_path;
     char *unfinished_path; // NULL for standard output, a device or a pipe.
 } output_file;
 
-// "-" is standard output. Exits if the path cannot be written, or is one of the command's inputs.
+// Exits if the command line names this file as an input too.
+void output_refuse_input(const arguments *given, const char *path);
+
+// "-" is standard output. Exits if the path cannot be written, or is in other use.
 output_file output_open(const arguments *given, const char *path);
 // Exits if anything could not be written.
 void output_commit(output_file *output);

@@ -36,6 +36,7 @@ void suggestion_offer(suggestion *guess, const char *name) {
 
 const char *suggestion_question(suggestion *guess) {
     if (guess->best)
-        snprintf(guess->question, sizeof guess->question, "; did you mean '%s'?", guess->best);
+        snprintf(guess->question, sizeof guess->question, "; did you mean '%s%s'?",
+                 guess->prefix ? guess->prefix : "", guess->best);
     return guess->question;
 }

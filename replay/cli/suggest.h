@@ -6,7 +6,8 @@
 // Set `typed`, zero the rest, and offer every name that would have been right.
 typedef struct {
     const char *typed;
-    const char *best; // NULL while nothing is close.
+    const char *prefix; // Optional: shown before the name.
+    const char *best;   // NULL while nothing is close.
     size_t distance;
     char question[128];
 } suggestion;

@@ -15,6 +15,7 @@
 
 #include "replay/cli/command.h"
 #include "replay/cli/console.h"
+#include "replay/cli/output.h"
 #include "sim/base/arithmetic.h"
 #include "sim/base/units.h"
 #include "traces/agent/precision.h"
@@ -270,6 +271,9 @@ static int run_record(const arguments *given) {
     const char *shown_output = option_text(given, "output");
     if (!shown_output || !*shown_output || strcmp(shown_output, "-") == 0)
         exit_bad_usage(given, "name a file for the recording, such as -o app.hst");
+    if (fnmatch("*.csv", shown_output, FNM_CASEFOLD) == 0)
+        exit_bad_usage(given, "a recording is a .hst file; `heapsim convert` turns it into CSV");
+    output_refuse_input(given, shown_output);
     hs_text settings = agent_settings(given), output = {0}, ledger_path = {0}, flag = {0};
     char agent[PATH_MAX];
     hs_error error;
@@ -291,8 +295,7 @@ static int run_record(const arguments *given) {
     bool has_recorded = describe_recordings(ledger, output.items, shown_output);
     if (!has_recorded)
         inform("heapsim: nothing was recorded: no Java program ran with the recorder at work, so "
-               "%s was "
-               "not written",
+               "%s was not written",
                shown_output);
     fclose(ledger);
     hs_array_free(&words);

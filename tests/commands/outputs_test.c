@@ -44,12 +44,13 @@ static void so_does_a_disk_that_fills(void **state) {
     (void)state;
     for (size_t i = 0; i < HS_LENGTH(WRITERS); i++) {
         const char *path = old_file(WRITERS[i].ending);
-        run_result result = run("trap '' XFSZ; ulimit -f 8; heapsim %s %s",
-                                text_of(WRITERS[i].command, SAMPLE), path);
+        run_result result =
+            run("ulimit -f 8; heapsim %s %s", text_of(WRITERS[i].command, SAMPLE), path);
         assert_int_equal(result.status, 1);
         assert_contains(result.err, "cannot");
         assert_untouched(path);
     }
+    assert_int_equal(run("heapsim info --help >/dev/full").status, 1);
     run_result result = run("heapsim info " SAMPLE " >/dev/full");
     assert_int_equal(result.status, 1);
     assert_contains(result.err, "No space left");
@@ -89,6 +90,40 @@ static void a_closed_pipe_ends_the_command_quietly(void **state) {
     assert_string_equal(result.err, "");
 }
 
+static void a_recording_never_replaces_a_file_of_the_program(void **state) {
+    (void)state;
+    const char *jar = old_file("jar");
+    run_result result = run("heapsim record -o %1$s -- java -cp lib:%1$s Main", jar);
+    assert_int_equal(result.status, 2);
+    assert_contains(result.err, "is also the input");
+    assert_untouched(jar);
+}
+
+static void two_outputs_cannot_share_a_file(void **state) {
+    (void)state;
+    const char *path = old_file("log");
+    run_result result = run("heapsim replay " SAMPLE " --policy art --heap 32m --gc-log %s "
+                            "--placements %s",
+                            path, scratch_path("out/./old.log"));
+    assert_int_equal(result.status, 2);
+    assert_contains(result.err, "two outputs");
+    assert_untouched(path);
+}
+
+static void a_file_that_is_being_appended_to_keeps_its_start(void **state) {
+    (void)state;
+    const char *path = old_file("log");
+    run_ok("heapsim generate keep count=1 size=16 --to csv -o /dev/stdout >>%s", path);
+    assert_contains(file_content(path, NULL), "preciousop,");
+}
+
+static void a_link_is_followed_to_a_file_that_is_yet_to_be_made(void **state) {
+    (void)state;
+    run_ok("ln -s target.csv %1$s && heapsim generate keep count=1 size=16 -o %1$s && test -L %1$s",
+           scratch_path("link.csv"));
+    assert_contains(file_content(scratch_path("target.csv"), NULL), "alloc");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_run_that_fails_midway_leaves_the_old_file),
@@ -96,6 +131,10 @@ int main(void) {
         cmocka_unit_test(so_does_an_interruption),
         cmocka_unit_test(an_input_is_never_the_output),
         cmocka_unit_test(a_closed_pipe_ends_the_command_quietly),
+        cmocka_unit_test(a_recording_never_replaces_a_file_of_the_program),
+        cmocka_unit_test(two_outputs_cannot_share_a_file),
+        cmocka_unit_test(a_file_that_is_being_appended_to_keeps_its_start),
+        cmocka_unit_test(a_link_is_followed_to_a_file_that_is_yet_to_be_made),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -160,7 +160,8 @@ static void mistakes_name_the_cause_and_the_remedy(void **state) {
         {"--policy ideal --heap 8m --plot x.jpg", ".svg, .png or .pdf"},
         {"--policy ideal --heap 8m --plot - --view map", "addresses"},
         {"--policy ideal --heap 8m --jobs 0", "--jobs"},
-        {"--policy ideal --haep 8m", "did you mean 'heap'"},
+        {"--policy ideal --haep 8m", "did you mean '--heap'"},
+        {"--policy dalvic --heap 8m", "did you mean 'dalvik'"},
     };
     for (size_t i = 0; i < HS_LENGTH(cases); i++) {
         run_result result = run("heapsim replay %s %s", steps(), cases[i][0]);
