@@ -40,7 +40,8 @@ static plan read_plan(const arguments *given) {
 static hs_conformance_counts check_once(const plan *chosen, hs_stress stress) {
     hs_conformance_counts counts;
     hs_error error;
-    if (hs_conforms(chosen->trial.policy, &chosen->trial.config, stress, &counts, &error))
+    if (hs_conforms(chosen->trial.policy, &chosen->trial.config, stress, &counts, &error) &&
+        (counts.refusals < counts.allocations || hs_fail(&error, "it refuses every allocation")))
         return counts;
     if (!counts.did_not_start)
         hs_fail_within(&error, "%s fails on the stream '%s' with --heap %s --seed %" PRIu64,
@@ -49,7 +50,8 @@ static hs_conformance_counts check_once(const plan *chosen, hs_stress stress) {
     exit_failure(&error);
 }
 
-static void check_profile(const plan *chosen, const hs_stress_profile *profile, table *rows) {
+// Returns the count of collections.
+static uint64_t check_profile(const plan *chosen, const hs_stress_profile *profile, table *rows) {
     hs_conformance_counts total = {0};
     for (uint64_t round = 0; round < chosen->rounds; round++) {
         hs_conformance_counts counts = check_once(
@@ -62,6 +64,7 @@ static void check_profile(const plan *chosen, const hs_stress_profile *profile, 
     table_add(rows, "%s", hs_count_label(total.allocations).text);
     table_add(rows, "%s", hs_count_label(total.collections).text);
     table_add(rows, "%s", hs_count_label(total.refusals).text);
+    return total.collections;
 }
 
 static int run_check(const arguments *given) {
@@ -70,12 +73,16 @@ static int run_check(const arguments *given) {
     plan chosen = read_plan(given);
     table rows = table_start(headings);
     const hs_stress_profile *profile;
+    uint64_t collections = 0;
     for (size_t i = 0; (profile = hs_stress_profile_at(i)); i++)
-        check_profile(&chosen, profile, &rows);
+        collections += check_profile(&chosen, profile, &rows);
     table_print(&rows);
     say_blank_line();
     say("%s keeps every invariant in a heap of %s.", chosen.trial.policy->name,
         hs_size_label(chosen.heap_bytes).text);
+    if (!collections)
+        say("It reported no collection. Unless it is a bare allocator, it should call "
+            "hs_collected.");
     return 0;
 }
 

@@ -6,6 +6,10 @@
 
 #include <stdio.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #include "sim/base/error.h"
 #include "sim/collection.h"
 
@@ -17,7 +21,7 @@ hs_writer *hs_writer_open(FILE *file);
 // Returns the object's number: they count from 0.
 uint64_t hs_writer_allocate(hs_writer *writer, const char *type, uint64_t bytes);
 void hs_writer_free(hs_writer *writer, uint64_t object);
-// The thread of this name makes the allocations that follow. At first it is "main".
+// The thread of this name makes the allocations that follow. At first, or with NULL, it is "main".
 void hs_writer_thread(hs_writer *writer, const char *name);
 // Since the start of the run.
 void hs_writer_clock(hs_writer *writer, double seconds);
@@ -46,3 +50,7 @@ typedef struct {
 
 // A predicted OutOfMemoryError is an outcome, not a failure.
 bool hs_simulate(const hs_simulation *simulation, hs_outcome *outcome, hs_error *error);
+
+#ifdef __cplusplus
+}
+#endif

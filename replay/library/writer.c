@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "replay/library/heapsim.h"
+#include "sim/base/arithmetic.h"
 #include "sim/base/memory.h"
 #include "sim/builder.h"
 
@@ -16,6 +17,7 @@ struct hs_writer {
     hs_builder builder;
     hs_names thread_names; // In the order of the catalog's threads.
     uint64_t object_count;
+    hs_idmap dead_by_group; // A mask for each group that still has a live or an unborn member.
     bool has_bad_call;
     hs_error error;
 };
@@ -30,7 +32,7 @@ hs_writer *hs_writer_open(FILE *file) {
     writer->stream.origin.basis = HS_BASIS_RECORDED;
     hs_builder_start(&writer->builder, &writer->stream, hs_hst_writer_sink(writer->file),
                      &writer->error);
-    hs_writer_thread(writer, "main");
+    hs_writer_thread(writer, NULL);
     return writer;
 }
 
@@ -44,6 +46,8 @@ uint64_t hs_writer_allocate(hs_writer *writer, const char *type, uint64_t bytes)
         writer->has_bad_call = index == HS_NONE;
         if (!writer->has_bad_call)
             hs_builder_birth(&writer->builder, index);
+        if (writer->object_count % HS_GROUP_OBJECTS == 0)
+            hs_idmap_put(&writer->dead_by_group, writer->object_count / HS_GROUP_OBJECTS, 0);
     }
     return writer->object_count++;
 }
@@ -51,17 +55,24 @@ uint64_t hs_writer_allocate(hs_writer *writer, const char *type, uint64_t bytes)
 void hs_writer_free(hs_writer *writer, uint64_t object) {
     if (!is_writing(writer))
         return;
-    if (object < writer->object_count)
-        hs_builder_death(&writer->builder, object);
-    else
+    uint64_t group = object / HS_GROUP_OBJECTS, bit = hs_bit(object % HS_GROUP_OBJECTS);
+    uint64_t dead = hs_idmap_remove(&writer->dead_by_group, group); // All ones if absent.
+    if (object >= writer->object_count || dead & bit) {
         writer->has_bad_call =
-            !hs_fail(&writer->error, "object %" PRIu64 " is freed but was never allocated", object);
+            !hs_fail(&writer->error, "object %" PRIu64 " is freed %s", object,
+                     object < writer->object_count ? "twice" : "but was never allocated");
+        return;
+    }
+    if ((dead | bit) != HS_ABSENT)
+        hs_idmap_put(&writer->dead_by_group, group, dead | bit);
+    hs_builder_death(&writer->builder, object);
 }
 
 void hs_writer_thread(hs_writer *writer, const char *name) {
     if (!is_writing(writer))
         return;
     hs_catalog *catalog = &writer->stream.catalog;
+    name = name ? name : "main";
     uint32_t thread = hs_names_intern(&writer->thread_names, name);
     writer->has_bad_call = thread == catalog->threads.count &&
                            hs_catalog_add_thread(catalog, name, &writer->error) == HS_NONE;
@@ -93,6 +104,7 @@ bool hs_writer_close(hs_writer *writer, hs_error *error) {
         *error = writer->error;
     hs_hst_writer_destroy(writer->file);
     hs_names_free(&writer->thread_names);
+    hs_idmap_free(&writer->dead_by_group);
     hs_stream_free(&writer->stream);
     free(writer);
     return is_written;

@@ -84,12 +84,14 @@ static void check_passes_the_example_and_catches_broken_collectors(void **state)
         "s/found->offset_bytes + bytes, found->bytes - bytes/found->offset_bytes, found->bytes - "
         "bytes/",
         "s/self->object_bytes += next.bytes;//",
+        "/^static bool allocate(/s/$/ return false;/",
     };
     for (size_t i = 0; i < HS_LENGTH(faults); i++) {
         run_result result = run(check, plugin(faults[i]));
         assert_int_equal(result.status, 1);
         assert_contains(result.err, "--seed 1");
     }
+    assert_contains(run_ok(check, "dlmalloc"), "reported no collection");
     assert_int_equal(run("heapsim check ideal --heap 1g").status, 2);
 }
 
@@ -143,6 +145,13 @@ static void the_writer_reports_the_first_bad_call_when_it_closes(void **state) {
         "hs_writer_free(writer, 3); hs_writer_clock(writer, -1); if (!hs_writer_close("
         "writer, &error)) puts(error.message); }");
     assert_contains(run_ok("%s", program(source)), "object 3 is freed but was never allocated");
+    source = scratch_file(
+        "twice.c",
+        "#include <heapsim.h>\nint main(void) { hs_error error; hs_writer *writer = "
+        "hs_writer_open(tmpfile()); for (int i = 0; i < 100; i++) hs_writer_free(writer, "
+        "hs_writer_allocate(writer, NULL, 16)); hs_writer_free(writer, 5); if (!hs_writer_close("
+        "writer, &error)) puts(error.message); }");
+    assert_contains(run_ok("%s", program(source)), "object 5 is freed twice");
 }
 
 int main(void) {
