@@ -24,7 +24,7 @@ static bool fail_listing_formats(hs_error *error, const char *problem) {
     return false;
 }
 
-static const hs_format *format_named(const char *name, hs_error *error) {
+const hs_format *hs_format_named(const char *name, hs_error *error) {
     for (size_t i = 0; hs_format_at(i); i++)
         if (strcasecmp(hs_format_at(i)->name, name) == 0)
             return hs_format_at(i);
@@ -100,7 +100,7 @@ static const hs_format *unpack_and_identify(hs_input *input, const hs_format *na
 static hs_input *open_as(const char *path, const char *name, const hs_read_options *options,
                          const hs_format **format, hs_error *error) {
     const hs_format *named = NULL;
-    if (options->format && !(named = format_named(options->format, error)))
+    if (options->format && !(named = hs_format_named(options->format, error)))
         return NULL;
     hs_input *input = hs_input_open(path, options->progress, error);
     if (!input)

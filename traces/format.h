@@ -53,6 +53,7 @@ typedef struct {
 
 // In the order in which they are tried. NULL past the last.
 const hs_format *hs_format_at(size_t index);
+const hs_format *hs_format_named(const char *name, hs_error *error);
 
 // Files as a source. Zero the members that are not set.
 typedef struct {

@@ -146,7 +146,9 @@ static size_t read_archive(hs_input *input, uint8_t *to, size_t room) {
         fail_to_unpack(input);
     } else if (length == 0 && next_archived_file(input->archive) == ARCHIVE_OK) {
         input->has_failed = true;
-        hs_fail(&input->failure, "%s: the archive holds several files; unpack it and name one",
+        hs_fail(&input->failure,
+                "%s: the archive holds several files, and only the first was read; unpack it and "
+                "name one",
                 input->name);
     }
     return length < 0 ? 0 : (size_t)length;

@@ -47,11 +47,17 @@ bool hs_read_records(hs_input *input, hs_stream *stream, const hs_builder *build
                       hs_fail(error, "it holds NUL bytes: the file is damaged, or is no text");
         if (builder && !hs_builder_wants_more(builder))
             return builder->flow != HS_FLOW_FAILED;
+        bool has_no_end = offset && end_offset - offset == length;
+        if (is_read && has_no_end)
+            hs_notes_add(&stream->warnings,
+                         "%s: line %" PRIu64 " has no line end: if the file is truncated, its last "
+                         "field may be too",
+                         hs_input_name(input), hs_input_line_number(input));
         if (is_read)
             continue;
         hs_fail_within(error, "%s: line %" PRIu64, hs_input_name(input),
                        hs_input_line_number(input));
-        if (!offset || end_offset - offset != length)
+        if (!has_no_end)
             return false;
         hs_notes_add(&stream->warnings, "%s (the file seems truncated: that line was left out)",
                      error->message);

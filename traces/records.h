@@ -9,7 +9,7 @@
 typedef bool hs_record_reader(void *context, char *line, hs_error *error);
 
 // Reads to the end, or until `builder` (which may be NULL) wants no more. A last line that has no
-// line end and does not parse is what a killed writer leaves: it gives a warning, not an error.
+// line end is what a killed writer leaves: it gives a warning, whether or not it parses.
 bool hs_read_records(hs_input *input, hs_stream *stream, const hs_builder *builder,
                      hs_record_reader *read, void *context, hs_error *error);
 

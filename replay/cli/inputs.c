@@ -1,9 +1,12 @@
 #include "replay/cli/inputs.h"
 
-#include "policies/dump_rules.h"
 #include <sys/stat.h>
 
+#include "policies/dump_rules.h"
 #include "replay/cli/console.h"
+#include "sim/graph/sizes.h"
+#include "traces/logs/log.h"
+#include "traces/profiles/lifetimes.h"
 
 const option_spec input_options[] = {
     {"format", "NAME", "the input's format, if it is not to be found by content", 0},
@@ -16,7 +19,30 @@ const option_spec input_options[] = {
     {0},
 };
 
+// The readers parse these again, but to them a wrong value is bad input and not bad usage.
+static void check_values(const arguments *given) {
+    const char *format = option_text(given, "format"), *lifetimes = option_text(given, "lifetimes");
+    hs_error error, for_logs;
+    if ((format && !hs_format_named(format, &error)) ||
+        !hs_layout_choice_parse(option_text(given, "layout"), &hs_builtin_dump_rules,
+                                &(hs_layout_choice){0}, &error))
+        exit_bad_usage(given, "%s", error.message);
+    if (!hs_log_placement_named(lifetimes, &(hs_placement){0}, &for_logs) &&
+        !hs_lifetimes_parse(lifetimes, &(hs_lifetimes){0}, &error))
+        exit_bad_usage(given, "%s; %s", error.message, for_logs.message);
+    option_count(given, "dump", 0);
+    if (option_count(given, "scale", 1) == 0)
+        exit_bad_usage(given, "--scale takes a whole number of 1 or more");
+}
+
+static void warn_if_idle(const char *name, const char *value, bool applies,
+                         const hs_format *format) {
+    if (value && !applies)
+        inform("heapsim: warning: --%s has no effect on %s input", name, format->name);
+}
+
 hs_files input_files(const arguments *given) {
+    check_values(given);
     return (hs_files){.paths = (const char *const *)given->operands,
                       .path_count = given->operand_count,
                       .options = {.format = option_text(given, "format"),
@@ -33,9 +59,18 @@ hs_files input_files(const arguments *given) {
 
 const hs_format *input_format(hs_files *files) {
     hs_error error;
+    bool was_opened = files->opened;
     const hs_format *format = hs_files_format(files, &error);
     if (!format)
         exit_failure(&error);
+    if (was_opened)
+        return format;
+    const hs_read_options *options = &files->options;
+    bool is_profile = format->family == HS_FAMILY_PROFILE, is_log = format->family == HS_FAMILY_LOG;
+    warn_if_idle("names", options->names, format->family == HS_FAMILY_TRACE, format);
+    warn_if_idle("lifetimes", options->lifetimes, is_profile || is_log, format);
+    warn_if_idle("scale", options->scale, is_profile, format);
+    warn_if_idle("pid", options->process, is_log, format);
     return format;
 }
 
@@ -49,6 +84,8 @@ hs_files input_dump_files(const arguments *given, const hs_files *workload,
                       .options = workload->options,
                       .will_reread = workload->will_reread};
     files.options.format = NULL;
+    files.options.names = files.options.lifetimes = NULL;
+    files.options.scale = files.options.process = NULL;
     input_format(&files);
     return files;
 }

@@ -186,6 +186,15 @@ static void a_mistake_is_bad_usage_and_names_its_cure(void **state) {
     assert_string_equal(file_content(old, NULL), "precious");
 }
 
+static void steps_share_a_type_in_the_list_of_what_fills_the_heap(void **state) {
+    (void)state;
+    json_t *answer =
+        run_json("heapsim generate keep count=2 size=1m then keep count=9 size=2m -o - | "
+                 "heapsim replay - --policy ideal --heap 5m --json");
+    assert_int_equal(json_array_size(json_at(answer, "results.0.oom.types")), 1);
+    assert_int_equal(integer_at(answer, "results.0.oom.types.0.bytes"), 4 << 20);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(size_is_the_whole_object_and_length_its_elements),
@@ -199,6 +208,7 @@ int main(void) {
         cmocka_unit_test(it_reproduces_failures_of_real_jvms),
         cmocka_unit_test(a_gallery_fragments_dalvik_where_its_bytes_would_fit),
         cmocka_unit_test(a_mistake_is_bad_usage_and_names_its_cure),
+        cmocka_unit_test(steps_share_a_type_in_the_list_of_what_fills_the_heap),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 // heapsim info on a stream small enough to add up on paper.
 #include <string.h>
 
+#include "sim/base/array.h"
 #include "tests/support/support.h"
 
 // The peak, 9 KiB, is after the second Page. The first Temp lives for 4 KiB of allocation.
@@ -74,6 +75,17 @@ static void the_plot_shows_names_as_text(void **state) {
     assert_contains(run_ok("heapsim info %s --plot -", stream()), "Object sizes");
 }
 
+static void input_options_that_are_wrong_or_idle_are_reported(void **state) {
+    (void)state;
+    const char *path = scratch_file("one.csv", "op,id,size\nalloc,1,16\n");
+    const char *wrong[] = {"--format garcosm", "--scale 0", "--lifetimes lonest", "--layout nope",
+                           "--dump last"};
+    for (size_t i = 0; i < HS_LENGTH(wrong); i++)
+        assert_int_equal(run("heapsim info %s %s", path, wrong[i]).status, 2);
+    assert_string_equal(run("heapsim info %s --scale 10", path).err,
+                        "heapsim: warning: --scale has no effect on csv input\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(types_and_sites_are_ranked_by_bytes_allocated_and_at_the_peak),
@@ -81,6 +93,7 @@ int main(void) {
         cmocka_unit_test(survival_follows_the_lifetimes_that_were_described),
         cmocka_unit_test(the_text_says_the_same_to_people),
         cmocka_unit_test(the_plot_shows_names_as_text),
+        cmocka_unit_test(input_options_that_are_wrong_or_idle_are_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -114,6 +114,14 @@ static void the_oracle_table_is_read_in_its_order(void **state) {
                                                header))),
                         "+0 +1 -0");
     assert_contains(refusal_of(trace(text_of("%s5,move,70,24,1,9,2\n", header))), "line 2");
+    assert_string_equal(
+        story_of(trace(
+            "Run 7;;\r\n\"Timestamp\"; \"Event_Type\";object_id;size;site_id;thread_id;type_id\r\n"
+            ";;;;;;\r\n5;\"alloc\";70;24;1;9;2\r\n7;free;70;24;1;9;2\r\n")),
+        "+0 -0");
+    assert_contains(
+        refusal_of(trace("timestamp,event_type,size,object_id,site_id,thread_id,type_id\n")),
+        "in that order");
 }
 
 static void gctrace_deaths_are_sorted_back_among_the_vms_other_output(void **state) {
@@ -191,6 +199,7 @@ static void half_a_last_line_is_left_out_with_a_warning(void **state) {
     const char *path = trace("N 1 10 LA; 1 0 1\nD 1 1\nN 2 10 LA");
     assert_string_equal(story_of(path), "+0 -0");
     assert_contains(notes_of(path), "seems truncated");
+    assert_contains(notes_of(trace("a T1 O1 S4096 N1 C1\n+ T1 O1\na T1 O2 S40")), "no line end");
 }
 
 static void elephant_tracks_samples_match_an_independent_reader(void **state) {
@@ -234,6 +243,13 @@ static void computed_deaths_fall_where_the_recorded_ones_of_the_same_workload_do
                        run_ok(list, corpus_path("traces/garcosim/synthetic-100k.trace.zst"))) == 0);
 }
 
+static void names_that_fit_nothing_are_reported(void **state) {
+    (void)state;
+    const char *input = text_of("%s --names %%s", trace("a T1 O1 S40 N1 C1\n+ T1 O1\n"));
+    assert_contains(notes_of(text_of(input, scratch_file("other.cls", "2 Foo\n"))), "names none");
+    assert_null(strstr(notes_of(text_of(input, scratch_file("own.cls", "1 Foo\n"))), "names none"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(et1_is_hexadecimal_and_takes_every_known_form_of_a_record),
@@ -251,6 +267,7 @@ int main(void) {
         cmocka_unit_test(elephant_tracks_samples_match_an_independent_reader),
         cmocka_unit_test(garcosim_samples_match_an_independent_reachability_count),
         cmocka_unit_test(computed_deaths_fall_where_the_recorded_ones_of_the_same_workload_do),
+        cmocka_unit_test(names_that_fit_nothing_are_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

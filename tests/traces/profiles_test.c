@@ -61,7 +61,7 @@ static void the_lifetime_model_is_the_users_to_change(void **state) {
     assert_true(strstr(mixed, "+0 -0 +1 +2 -2 +3") || strstr(mixed, "+0 +1 -1 +2 +3 -3"));
     const char *wrong[] = {"forever", "mean=x", "survivors=2", "survivors=101%", "born=late"};
     for (size_t i = 0; i < HS_LENGTH(wrong); i++)
-        assert_contains(refusal_of(text_of("%s --lifetimes %s", half, wrong[i])), "--lifetimes");
+        assert_contains(run("heapsim info %s --lifetimes %s", half, wrong[i]).err, "--lifetimes");
 }
 
 static void the_last_report_is_used_unless_another_is_picked(void **state) {
@@ -222,7 +222,7 @@ static void a_billion_objects_stream_or_scale_and_say_which(void **state) {
     const char *scaled = text_of("%s --scale 100000", path);
     assert_int_equal(integer_at(info_json(scaled), "allocated_bytes"), 400000);
     assert_contains(notes_of(scaled), "one object in 100,000");
-    assert_contains(refusal_of(text_of("%s --scale 0", path)), "--scale");
+    assert_contains(notes_of(scaled), "up to 100,000 times the heap");
 }
 
 static void an_aprof_report_that_cannot_be_trusted_says_why(void **state) {

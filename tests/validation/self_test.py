@@ -43,6 +43,7 @@ class ScoreboardTest(unittest.TestCase):
     def test_publishing_replaces_only_its_own_block(self) -> None:
         page = "<!-- a -->\nold\n<!-- end -->\n<!-- b -->\nkept\n<!-- end -->\n"
         self.assertEqual(publish.with_block(page, "a", "new\n"), page.replace("old", "new"))
+        self.assertEqual(publish.with_block(page.replace("old\n", ""), "a", "old\n"), page)
         self.assertRaises(ValueError, publish.with_block, page, "c", "")
 
 

@@ -18,6 +18,17 @@ static hs_size_table table_of(const hs_step *step, hs_size_range range, double s
     return table;
 }
 
+// Steps that describe the same type share it.
+static uint32_t find_or_add_type(hs_catalog *catalog, const hs_type *type, hs_error *error) {
+    for (uint32_t i = 0; i < catalog->types.count; i++) {
+        const hs_type *known = &catalog->types.items[i];
+        if (known->is_opaque == type->is_opaque && known->is_external == type->is_external &&
+            strcmp(known->name, type->name) == 0)
+            return i;
+    }
+    return hs_catalog_add_type(catalog, type, error);
+}
+
 bool hs_sizes_start(hs_sizes *sizes, const hs_step *step, hs_catalog *catalog, hs_error *error) {
     *sizes = (hs_sizes){.step = step, .catalog = catalog};
     double all_weights = 0, weights = 0;
@@ -30,7 +41,7 @@ bool hs_sizes_start(hs_sizes *sizes, const hs_step *step, hs_catalog *catalog, h
     hs_type type = hs_type_named(step->type);
     type.is_opaque = !step->sizes_are_lengths;
     type.is_external = step->is_external;
-    return (sizes->type = hs_catalog_add_type(catalog, &type, error)) != HS_NONE &&
+    return (sizes->type = find_or_add_type(catalog, &type, error)) != HS_NONE &&
            (sizes->site = hs_catalog_site(catalog, step->name, error)) != HS_NONE;
 }
 

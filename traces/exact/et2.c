@@ -1,5 +1,6 @@
 // Elephant Tracks 2 and 3, and QTR: decimal, types as numbers, and deaths only where a tool has
 // added them afterwards. Also the oracle.csv that those tools write.
+#include <ctype.h>
 #include <strings.h>
 
 #include "traces/exact/elephant.h"
@@ -13,6 +14,7 @@ typedef struct {
     hs_trace trace;
     hs_timeline timeline;
     uint64_t clock; // Method entries and exits.
+    bool has_header;
 } reader;
 
 typedef struct {
@@ -78,13 +80,28 @@ static bool take_record(void *context, char *line, hs_error *error) {
     return letter == 'D' ? bury(self, fields, error) : hs_elephant_check_other(letter, line, error);
 }
 
+static bool check_oracle_header(hs_fields fields, hs_error *error) {
+    hs_text header = {0};
+    while (hs_fields_left(&fields))
+        hs_text_printf(&header, "%s,", hs_field_word(&fields));
+    bool is_right = strncasecmp(header.items, ORACLE_HEADER ",", sizeof ORACLE_HEADER) == 0;
+    hs_array_free(&header);
+    return is_right || hs_fail(error, "the columns must be " ORACLE_HEADER ", in that order");
+}
+
 static bool take_oracle_row(void *context, char *line, hs_error *error) {
     reader *self = context;
-    if (strncasecmp(line, ORACLE_HEADER, strlen(ORACLE_HEADER)) == 0)
-        return true;
-    for (char *comma = line; (comma = strchr(comma, ','));)
-        *comma = ' ';
+    for (char *mark = line; (mark = strpbrk(mark, ",;\""));)
+        *mark = ' ';
     hs_fields fields = {.next = line};
+    if (!hs_fields_left(&fields))
+        return true;
+    if (!isdigit((unsigned char)*fields.next)) {
+        if (strcasestr(line, "event_type"))
+            return self->has_header = check_oracle_header(fields, error);
+        if (!self->has_header)
+            return true; // A title.
+    }
     self->clock = hs_field_decimal(&fields);
     const char *event = hs_field_word(&fields);
     allocation record = {0};
@@ -124,7 +141,7 @@ static bool read_oracle(const hs_reading *reading, hs_error *error) {
 }
 
 static bool recognises_oracle(hs_bytes head) {
-    return hs_head_has(head, "(?i)\\A\\s*" ORACLE_HEADER);
+    return hs_head_has(head, "(?i)^(?=.*\\bevent_type\\b)(?=.*\\bobject_id\\b).*\\bsite_id\\b");
 }
 
 const hs_format hs_et2_format = {

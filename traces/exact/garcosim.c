@@ -154,6 +154,7 @@ static bool take_line(void *context, char *line, hs_error *error) {
 static void report(const reader *self) {
     hs_stream *stream = self->trace.stream;
     const char *name = hs_input_name(self->trace.input);
+    hs_trace_report_names(&self->trace);
     if (self->unknown_uses)
         hs_notes_add(&stream->warnings,
                      "%s: references to objects that were never allocated, or had long been "

@@ -37,6 +37,7 @@ uint32_t hs_trace_type(hs_trace *trace, uint64_t class_id, bool is_array, hs_err
     if (known != HS_ABSENT)
         return (uint32_t)known;
     const char *name = hs_trace_class_name(&trace->names, class_id);
+    trace->has_used_names |= name != NULL;
     hs_text label = name ? (hs_text){0} : label_of(trace, "class", class_id);
     hs_text_printf(&label, "%s", name ? name : "");
     if (is_array && !hs_type_named(label.items).is_array)
@@ -58,6 +59,7 @@ uint32_t hs_trace_site(hs_trace *trace, uint64_t site_id, hs_error *error) {
         return (uint32_t)known;
     const char *method = hs_trace_site_method(&trace->names, site_id);
     hs_text label = label_of(trace, "site", site_id);
+    trace->has_used_names |= method != NULL;
     if (method)
         hs_text_printf(&label, " in %s", method);
     uint32_t site = hs_catalog_site(&trace->stream->catalog, label.items, error);
@@ -124,6 +126,12 @@ uint64_t hs_trace_note_death(hs_trace *trace, uint64_t id) {
     return object;
 }
 
+void hs_trace_report_names(const hs_trace *trace) {
+    if (trace->names.text.names.count && !trace->has_used_names)
+        hs_notes_add(&trace->stream->warnings, "%s: --names names none of its classes or sites",
+                     hs_input_name(trace->input));
+}
+
 void hs_trace_report(const hs_trace *trace) {
     hs_notes *warnings = &trace->stream->warnings;
     const char *name = hs_input_name(trace->input);
@@ -134,6 +142,7 @@ void hs_trace_report(const hs_trace *trace) {
                      "%s: the trace has no deaths, and no root set to compute them from, so "
                      "nothing dies: heap sizes are upper bounds",
                      name);
+    hs_trace_report_names(trace);
     if (trace->unknown_deaths)
         hs_notes_add(warnings,
                      "%s: deaths of objects that the trace never allocated, or that were dead "

@@ -10,6 +10,7 @@ typedef struct {
     hs_stream *stream;
     bool is_hexadecimal; // How the trace writes numbers, and so how labels show them.
     hs_trace_names names;
+    bool has_used_names;
     hs_idmap types[2], sites, threads; // The second map of types is for arrays.
     uint64_t last_thread_id;
     uint32_t last_thread;
@@ -38,4 +39,6 @@ uint64_t hs_trace_note_death(hs_trace *trace, uint64_t id);
 
 // Warns of what was noted: no births, no deaths, unknown and duplicate ids.
 void hs_trace_report(const hs_trace *trace);
+// The part of that which is about --names, for a reader that keeps its own ids.
+void hs_trace_report_names(const hs_trace *trace);
 void hs_trace_free(hs_trace *trace);

@@ -253,7 +253,7 @@ bool hs_log_read_files(hs_files *files, hs_gclog *log, hs_error *error) {
     return request.inputs && hs_log_read(&request, log, error);
 }
 
-static bool placement_named(const char *lifetimes, hs_placement *placement, hs_error *error) {
+bool hs_log_placement_named(const char *lifetimes, hs_placement *placement, hs_error *error) {
     static const char *const NAMES[] = {[HS_PLACE_LIKELY] = "likely",
                                         [HS_PLACE_EARLIEST] = "shortest",
                                         [HS_PLACE_LATEST] = "longest"};
@@ -269,7 +269,7 @@ bool hs_log_write_stream(const hs_gclog *log, const char *lifetimes, hs_stream *
     hs_placement placement;
     stream->format = log->format;
     hs_notes_add_all(&stream->warnings, &log->warnings);
-    return placement_named(lifetimes, &placement, error) &&
+    return hs_log_placement_named(lifetimes, &placement, error) &&
            hs_gclog_write_stream(log, placement, stream, sink, error);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/gclog/gclog.h"
+#include "sim/replay.h"
 #include "traces/format.h"
 
 // Optional. Told as soon as the entries from `first` on are whole. It has to settle them itself.
@@ -23,7 +24,9 @@ bool hs_log_read(const hs_log_request *request, hs_gclog *log, hs_error *error);
 // The same for files, which stay good as a source if they were opened to be read again.
 bool hs_log_read_files(hs_files *files, hs_gclog *log, hs_error *error);
 
-// The log as a stream, with its warnings. `lifetimes` is shortest, likely or longest; or NULL.
+// `lifetimes` is shortest, likely or longest; or NULL.
+bool hs_log_placement_named(const char *lifetimes, hs_placement *placement, hs_error *error);
+// The log as a stream, with its warnings.
 bool hs_log_write_stream(const hs_gclog *log, const char *lifetimes, hs_stream *stream,
                          hs_sink sink, hs_error *error);
 

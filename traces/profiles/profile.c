@@ -79,11 +79,15 @@ bool hs_profile_scale(const hs_reading *reading, uint64_t *scale, hs_error *erro
     const char *text = reading->options->scale;
     if (text && (!hs_parse_count(text, scale, error) || !*scale))
         return hs_fail(error, "--scale takes a whole number of 1 or more, not '%.100s'", text);
-    if (*scale > 1)
-        hs_notes_add(
-            &reading->stream->assumptions,
-            "The profile is scaled down to one object in %s (--scale), survivors included.",
-            hs_count_label(*scale).text);
+    if (*scale == 1)
+        return true;
+    hs_notes_add(&reading->stream->assumptions,
+                 "The profile is scaled down to one object in %s (--scale), survivors included.",
+                 hs_count_label(*scale).text);
+    hs_notes_add(&reading->stream->warnings,
+                 "With --scale, sizes and verdicts are those of the thinned stream: the program "
+                 "itself needs up to %s times the heap.",
+                 hs_count_label(*scale).text);
     return true;
 }
 
