@@ -338,7 +338,7 @@ static bool finish(placer *self, hs_error *error) {
         return hs_fail(error, "the recording ends before its first checkpoint, so it tells nothing "
                               "about live objects: record it again");
     hs_notes_add(&self->stream->warnings,
-                 "The last %zu allocations come after the last checkpoint and are left out.",
+                 "Allocations after the last checkpoint are left out: %zu.",
                  self->interval.births.count);
     return true;
 }

@@ -182,6 +182,27 @@ static void a_write_that_fails_midway_keeps_what_came_before(void **state) {
     assert_true(read_recording(path)->peak_bytes > 0);
 }
 
+static void a_concurrent_collector_lets_the_program_end(void **state) {
+    (void)state;
+    const char *flags[] = {"-XX:+UseZGC", "-XX:+UseShenandoahGC"}, *path = scratch_path("z.hst");
+    for (size_t i = 0; i < 2 * HS_LENGTH(flags); i++) {
+        const char *command = subject_command(17, flags[i / 2], i % 2 ? "exit" : "brief");
+        assert_int_equal(run("timeout -s KILL 60 heapsim record -o %s -- %s", path, command).status,
+                         i % 2 ? 42 : 0);
+        const recorded *recording = read_recording(path);
+        assert_int_equal(count_alive(recording, LINK), 100);
+        assert_int_equal(recording->stream.warnings.count, 0);
+    }
+}
+
+static void a_jvm_that_exits_on_the_error_is_known_by_its_flag(void **state) {
+    (void)state;
+    run_result result = run("heapsim record -o %s -- %s", scratch_path("exit.hst"),
+                            subject_command(17, "-Xmx16m -XX:+ExitOnOutOfMemoryError", "leak"));
+    assert_int_equal(result.status, 3);
+    assert_contains(result.err, "record it with a larger -Xmx");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(output_passes_through_and_one_line_follows),
@@ -197,6 +218,8 @@ int main(void) {
         cmocka_unit_test(the_program_outlives_the_duration),
         cmocka_unit_test(the_program_goes_on_when_the_disk_is_full),
         cmocka_unit_test(a_write_that_fails_midway_keeps_what_came_before),
+        cmocka_unit_test(a_concurrent_collector_lets_the_program_end),
+        cmocka_unit_test(a_jvm_that_exits_on_the_error_is_known_by_its_flag),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

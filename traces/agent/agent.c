@@ -26,6 +26,7 @@ static hs_recording recording;
 static _Atomic agent_state state;
 // A plain mutex will do: a thread that waits in native code does not hold up a safepoint.
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static jthread shutdown_hook;
 static jmp_buf out_of_native_memory;
 static void(JNICALL *runtime_gc)(JNIEnv *jni, jobject runtime);
 
@@ -179,7 +180,7 @@ static void JNICALL watch_the_time(jvmtiEnv *env, JNIEnv *jni, void *unused) {
 }
 
 // In the system group, where the program does not count it among its own.
-static jthread new_watcher(hs_vm vm) {
+static jthread new_thread(hs_vm vm, const char *name) {
     jint group_count;
     jthreadGroup *groups;
     if (JVMTI(vm, GetTopThreadGroups, &group_count, &groups) != JVMTI_ERROR_NONE)
@@ -187,20 +188,37 @@ static jthread new_watcher(hs_vm vm) {
     jclass thread_class = JNI(vm, FindClass, "java/lang/Thread");
     jmethodID constructor = JNI(vm, GetMethodID, thread_class, "<init>",
                                 "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
-    jthread watcher = JNI(vm, NewObject, thread_class, constructor, groups[0],
-                          JNI(vm, NewStringUTF, "heapsim recorder"));
+    jthread thread =
+        JNI(vm, NewObject, thread_class, constructor, groups[0], JNI(vm, NewStringUTF, name));
     hs_vm_clear_exception(vm);
     hs_vm_free(vm, groups);
-    return watcher;
+    return thread;
+}
+
+// These collectors have stopped by the time that the JVM's death is announced, and a last
+// checkpoint would wait for ever. So the start of a shutdown hook ends their recordings.
+static void finish_at_shutdown_if_concurrent(hs_vm vm) {
+    const char *collector = hs_stream_property(&recording.stream, "collector");
+    if (strcmp(collector, "ZGC") != 0 && strcmp(collector, "Shenandoah") != 0)
+        return;
+    shutdown_hook = JNI(vm, NewGlobalRef, new_thread(vm, "heapsim shutdown"));
+    jclass runtime = JNI(vm, FindClass, "java/lang/Runtime");
+    jmethodID getter = JNI(vm, GetStaticMethodID, runtime, "getRuntime", "()Ljava/lang/Runtime;");
+    jmethodID adder = JNI(vm, GetMethodID, runtime, "addShutdownHook", "(Ljava/lang/Thread;)V");
+    JNI(vm, CallVoidMethod, JNI(vm, CallStaticObjectMethod, runtime, getter), adder, shutdown_hook);
+    hs_vm_clear_exception(vm);
+    listen_to(JVMTI_EVENT_THREAD_START, JVMTI_ENABLE);
 }
 
 static bool start(const occurrence *what) {
-    jthread watcher = new_watcher(what->vm);
+    jthread watcher = new_thread(what->vm, "heapsim recorder");
     thread_plus_one = hs_recording_add_thread(&recording, what->vm, what->thread) + 1;
-    return hs_recording_start(&recording, what->vm) &&
-           (JVMTI(what->vm, RunAgentThread, watcher, watch_the_time, NULL,
-                  JVMTI_THREAD_NORM_PRIORITY) == JVMTI_ERROR_NONE ||
-            hs_fail(&recording.error, "cannot start the recorder's thread"));
+    if (!hs_recording_start(&recording, what->vm))
+        return false;
+    finish_at_shutdown_if_concurrent(what->vm);
+    return JVMTI(what->vm, RunAgentThread, watcher, watch_the_time, NULL,
+                 JVMTI_THREAD_NORM_PRIORITY) == JVMTI_ERROR_NONE ||
+           hs_fail(&recording.error, "cannot start the recorder's thread");
 }
 
 static void JNICALL on_vm_start(jvmtiEnv *env, JNIEnv *jni, jthread thread) {
@@ -209,8 +227,14 @@ static void JNICALL on_vm_start(jvmtiEnv *env, JNIEnv *jni, jthread thread) {
     in_turn(start, &(occurrence){.vm = {env, jni}, .thread = thread});
 }
 
+static void JNICALL on_thread_start(jvmtiEnv *env, JNIEnv *jni, jthread thread) {
+    if ((*jni)->IsSameObject(jni, thread, shutdown_hook))
+        in_turn(finish, &(occurrence){.vm = {env, jni}});
+}
+
 static void JNICALL on_vm_death(jvmtiEnv *env, JNIEnv *jni) {
-    in_turn(finish, &(occurrence){.vm = {env, jni}});
+    if (!shutdown_hook)
+        in_turn(finish, &(occurrence){.vm = {env, jni}});
 }
 
 static bool connect_to(JavaVM *jvm, hs_error *error) {
@@ -225,6 +249,7 @@ static bool connect_to(JavaVM *jvm, hs_error *error) {
     const jvmtiEventCallbacks callbacks = {
         .VMInit = on_vm_start,
         .VMDeath = on_vm_death,
+        .ThreadStart = on_thread_start,
         .SampledObjectAlloc = on_allocation,
         .NativeMethodBind = on_native_bind,
         .ResourceExhausted = on_exhaustion,

@@ -111,6 +111,14 @@ static bool accept_cut(const reader *self, hs_error *error) {
                  "breaks off: it was read up to its last %s",
                  file_name(self), hs_input_offset(self->items.input),
                  self->stream->origin.deaths_at_checkpoints ? "checkpoint" : "whole block");
+    // These flags end a JVM before the recorder hears of the error.
+    const char *flags = hs_stream_property(self->stream, "flags");
+    if (flags &&
+        (strstr(flags, "+ExitOnOutOfMemoryError") || strstr(flags, "+CrashOnOutOfMemoryError")))
+        hs_notes_add(
+            &self->stream->warnings,
+            "The JVM's flags made it stop at an OutOfMemoryError. If that ended the program, "
+            "it needs more than the recording shows: record it with a larger -Xmx.");
     return true;
 }
 
