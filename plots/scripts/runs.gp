@@ -30,7 +30,7 @@ do for [p = 1:panel_count] {
     set ylabel size_unit
     if (p == panel_count) { set format x "%g"; set xlabel x_name." (".x_unit.")" } \
     else { set format x ""; unset xlabel }
-    if (p == 1) { set key at screen 0.975, 1 - 30 * pixel right top horizontal maxrows 1 width (view eq "fragmentation" ? -6 : 1) } \
+    if (p == 1) { set key at screen 0.975, 1 - 30 * pixel right top horizontal maxrows 1 width (view eq "fragmentation" ? -3 : 1) } \
     else { unset key }
     if (oom_x[p] == oom_x[p]) {
         is_late = oom_x[p] > 0.72 * x_end
@@ -59,7 +59,7 @@ do for [p = 1:panel_count] {
     if (view eq "fragmentation") {
         set y2range [0:114]; set y2tics 0, 25, 100 nomirror; set format y2 "%g%%"; set border 11
         plot run using x:free with filledcurves y=0 linecolor rgb hole_colour title "free", \
-            "" using x:largest with filledcurves y=0 linecolor rgb used_colour title "largest range of each space", \
+            "" using x:largest with filledcurves y=0 linecolor rgb used_colour title "largest ranges", \
             "" using x:waste with lines linecolor rgb waste_colour linewidth 2 title "waste", \
             "" using x:fragmentation axes x1y2 with lines linecolor rgb ink linewidth 1.2 \
                 title "fragmentation (right)"
@@ -74,6 +74,7 @@ do for [p = 1:panel_count] {
         if (STATS_max > 0) {
             unset label; unset arrow; unset key; unset ylabel
             set lmargin at screen 0.84; set rmargin at screen 0.985
+            set bmargin at screen bottom + (p < panel_count ? 20 * pixel : 0)
             set label "survivors by age" at screen 0.84, top + 13 * pixel textcolor rgb ink
             set xrange [0.3:15.7]; set yrange [0:*]; set xtics (1, 5, 10, 15)
             set format x "%g"; set format y "%g%%"; unset xlabel; set boxwidth 0.8

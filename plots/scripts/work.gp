@@ -14,6 +14,7 @@ set logscale y; set yrange [floor:(most > floor ? 1.3 * most : 10 * floor)]
 if (most < 300 * floor) { set for [e = -2:4] for [m in "2 5"] ytics add (m * 10.0 ** e) }
 set format x ""; set format y "%g"
 set ylabel "bytes marked or copied per byte allocated"
+if (in_terminal) { unset ylabel; set label 1 "bytes marked or copied per byte allocated: ".heading }
 unset key
 plot for [s = 1:series_count] series(s) using 1:($2 < 0 ? NaN : $2 < floor ? floor : $2) \
     with linespoints linetype s pointsize 0.7
