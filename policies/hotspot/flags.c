@@ -1,6 +1,7 @@
 // Turns JVM flags into a policy and its parameters, with the JVM's own defaults for the rest.
 #include "policies/hotspot/flags.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -294,8 +295,10 @@ static bool choose_parameters(jvm_flags *flags, hs_jvm_choice *choice, hs_error 
              hs_fail_within(error, "%s", flag->text));
         hs_array_free(&value);
     }
-    if (is_on(use(flags, "UseCompactObjectHeaders")))
+    if (is_on(use(flags, "UseCompactObjectHeaders"))) {
         assign(choice, "jdk", "25");
+        hs_notes_add(&choice->notes, "Compact headers need a recent JVM, so JDK 25 is modelled.");
+    }
     return is_valid;
 }
 
@@ -357,6 +360,26 @@ bool hs_jvm_choose(const char *flags_text, uint64_t container_bytes, hs_jvm_choi
     hs_array_free(&flags);
     hs_command_line_free(&line);
     return is_chosen;
+}
+
+void hs_jvm_choice_note_other(hs_jvm_choice *choice, const hs_policy *policy,
+                              const hs_config *config) {
+    if (!choice->policy || policy == choice->policy)
+        return;
+    hs_text given = {0}, lead = {0};
+    hs_text_printf(&given, ":%s", hs_text_string(&choice->parameters));
+    hs_words ignored = {0};
+    for (size_t i = 0; i < HS_LENGTH(PARAMETERS); i++) {
+        char key[64];
+        snprintf(key, sizeof key, ":%s=", PARAMETERS[i].parameter);
+        if (strstr(given.items, key) && !hs_config_has_parameter(config, PARAMETERS[i].parameter))
+            hs_array_push(&ignored, (char *)PARAMETERS[i].flag);
+    }
+    hs_text_printf(&lead, "Flags that %s ignores", policy->name);
+    note_list(&choice->notes, lead.items, &ignored);
+    hs_array_free(&ignored);
+    hs_array_free(&given);
+    hs_array_free(&lead);
 }
 
 void hs_jvm_choice_free(hs_jvm_choice *choice) {

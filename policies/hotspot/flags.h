@@ -14,6 +14,9 @@ typedef struct {
 // `flags_text` may be NULL and `container_bytes` 0. `choice` must be zeroed, and freed afterwards.
 bool hs_jvm_choose(const char *flags_text, uint64_t container_bytes, hs_jvm_choice *choice,
                    hs_error *error);
+// Notes the flags that mean nothing to `policy`, if that is not the one that they choose.
+void hs_jvm_choice_note_other(hs_jvm_choice *choice, const hs_policy *policy,
+                              const hs_config *config);
 void hs_jvm_choice_free(hs_jvm_choice *choice);
 
 // The way back: appends the flags that give a JVM this configuration.

@@ -124,12 +124,13 @@ static hs_jvm_choice read_jvm_options(const arguments *given) {
     return jvm;
 }
 
-static bool apply_jvm_choice(const hs_jvm_choice *jvm, hs_trial *trial, hs_error *error) {
+static bool apply_jvm_choice(hs_jvm_choice *jvm, hs_trial *trial, hs_error *error) {
     hs_config *config = &trial->config;
     if (!config->heap_bytes)
         config->heap_bytes = jvm->heap_bytes;
     if (trial->policy->runtime != HS_RUNTIME_HOTSPOT)
         return true;
+    hs_jvm_choice_note_other(jvm, trial->policy, config);
     if (!config->initial_heap_bytes)
         config->initial_heap_bytes = jvm->initial_heap_bytes;
     if (config->heap_bytes && config->initial_heap_bytes > config->heap_bytes)
@@ -142,6 +143,9 @@ model_choice models_choose(const arguments *given, const char *default_policies,
     model_choice choice = {0};
     const hs_device *device = find_device(given);
     hs_jvm_choice jvm = read_jvm_options(given);
+    if (device && jvm.policy)
+        exit_bad_usage(given, "--device is for Android, and --jvm-flags and --container are for a "
+                              "JVM: give one kind");
     for (size_t i = 0; i < given->options.count; i++)
         if (strcmp(given->options.items[i].name, "policy") == 0)
             add_list(given, &choice, given->options.items[i].value);

@@ -88,7 +88,7 @@ static int run_check(const arguments *given) {
 
 const command check_command = {
     .name = "check",
-    .summary = "test a policy or plug-in against the invariants, on random streams",
+    .summary = "Test a policy or plug-in against the invariants, on random streams",
     .synopsis = "POLICY [OPTION]...",
     .description = "Exits with status 1 at the first rule broken, and names the stream and seed.\n",
     .example = "heapsim check dalvik-2.3 --rounds 10\nheapsim check ./mark_sweep.so:fit=best",

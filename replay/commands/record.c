@@ -316,7 +316,7 @@ static const option_spec record_options[] = {
 
 const command record_command = {
     .name = "record",
-    .summary = "record the allocations and deaths of a Java program",
+    .summary = "Record the allocations and deaths of a Java program",
     .synopsis = "-o OUT.hst [OPTION]... -- java ARGUMENT...",
     .description =
         "Needs JDK 17 or later. Give the program a roomy heap. The command may also be a\n"

@@ -89,12 +89,13 @@ static void add_minimum_verdict(const json_t *results, hs_page *page) {
         hs_text_printf(&text, "No heap that these policies take is large enough.");
     else
         hs_text_printf(&text,
-                       "With %s live at the peak, the smallest heap that survives is %s under %s",
-                       size_at(least, "peak_live_bytes").text,
-                       size_at(least, "min_heap_bytes").text, json_text_at(least, "label"));
+                       "The smallest heap that survives is %s under %s, with %s live at the peak",
+                       size_at(least, "min_heap_bytes").text, json_text_at(least, "label"),
+                       size_at(least, "peak_live_bytes").text);
     if (most != least)
-        hs_text_printf(&text, ", and %s under %s", size_at(most, "min_heap_bytes").text,
-                       json_text_at(most, "label"));
+        hs_text_printf(&text, ". It is %s under %s, with %s live",
+                       size_at(most, "min_heap_bytes").text, json_text_at(most, "label"),
+                       size_at(most, "peak_live_bytes").text);
     hs_text_printf(&text, "%s", least ? "." : "");
     hs_page_paragraph(page, least ? "verdict" : "failure", text.items);
     hs_array_free(&text);

@@ -5,11 +5,18 @@
 
 static void add_occupancy(const hs_failure *failure, uint64_t heap_bytes, hs_text *text) {
     uint64_t usable_bytes = failure->heap.usage.usable_bytes;
+    if (!usable_bytes) {
+        hs_text_printf(text,
+                       "With these settings the collector can use none of its %s: give it a "
+                       "larger heap, or smaller regions.",
+                       hs_size_label(heap_bytes).text);
+        return;
+    }
     double wanted_bytes = (double)(failure->heap.live_bytes + failure->request_bytes);
-    hs_text_printf(
-        text, "%s live + %s asked is %.1f%% of the %s ",
-        hs_size_label(failure->heap.live_bytes).text, hs_size_label(failure->request_bytes).text,
-        100 * wanted_bytes / (double)hs_max(usable_bytes, 1), hs_size_label(usable_bytes).text);
+    hs_text_printf(text, "%s live + %s asked is %.1f%% of the %s ",
+                   hs_size_label(failure->heap.live_bytes).text,
+                   hs_size_label(failure->request_bytes).text,
+                   100 * wanted_bytes / (double)usable_bytes, hs_size_label(usable_bytes).text);
     if (usable_bytes < heap_bytes)
         hs_text_printf(text, "that this collector can use of its %s.",
                        hs_size_label(heap_bytes).text);

@@ -87,7 +87,7 @@ static void tell_one(const json_t *record, hs_text *text) {
         json_is_true(json_find(record, "safe_is_smallest_tried")) ? ", the smallest tried" : "");
     hs_text_printf(text,
                    json_is_true(json_find(record, "knee_is_largest_tried"))
-                       ? "; its knee is at %s or beyond"
+                       ? "; its knee is at %s or beyond, so try larger sizes before you set one"
                        : "; past %s more memory buys little",
                    size_at(record, "knee_heap_bytes").text);
     hs_text_printf(text, ".");

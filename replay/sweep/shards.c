@@ -65,6 +65,20 @@ static bool add_shard(json_t *merged, json_t *points, const json_t *part, hs_err
     return true;
 }
 
+// Every run that survives has seen the whole input.
+static bool are_of_one_input(const json_t *points) {
+    const json_t *allocations = NULL;
+    for (size_t i = 0; i < json_array_size(points); i++) {
+        const json_t *result = json_array_get(points, i);
+        if (record_is_oom(result))
+            continue;
+        if (allocations && !json_equal(allocations, json_find(result, "allocations")))
+            return false;
+        allocations = json_find(result, "allocations");
+    }
+    return true;
+}
+
 json_t *shards_merge(char *const *paths, size_t count) {
     json_t *merged = NULL, *points = json_array();
     hs_error error;
@@ -88,6 +102,10 @@ json_t *shards_merge(char *const *paths, size_t count) {
                     shard_count);
             exit_failure(&error);
         }
+    if (!are_of_one_input(points)) {
+        hs_fail(&error, "the shards are of different inputs: their counts of allocations differ");
+        exit_failure(&error);
+    }
     json_object_set_new(merged, "results", points);
     json_object_set_new(merged, "shard", json_null());
     return merged;

@@ -40,7 +40,8 @@ static uint64_t size_unit_bytes(const char *unit) {
         return 1;
     const char *prefix = strchr(prefixes, tolower((unsigned char)*unit));
     const char *rest = unit + 1;
-    if (!prefix || (*rest && strcasecmp(rest, "b") != 0 && strcasecmp(rest, "ib") != 0))
+    if (!prefix || (*rest && strcasecmp(rest, "b") != 0 && strcasecmp(rest, "ib") != 0 &&
+                    strcasecmp(rest, "i") != 0))
         return 0;
     return HS_KIB << (10 * (prefix - prefixes));
 }

@@ -183,6 +183,16 @@ static void policies_lists_every_name_of_the_contract(void **state) {
                         "art-cc");
 }
 
+static void settings_that_do_not_go_together_are_named(void **state) {
+    (void)state;
+    const char *replay = "heapsim replay traces/samples/gallery.hst";
+    assert_contains(
+        run_ok("%s --policy hotspot --jvm-flags '-Xmx64m -XX:G1HeapRegionSize=4m'", replay),
+        "hotspot-serial ignores: G1HeapRegionSize");
+    assert_int_equal(run("%s --device tablet --container 512Mi", replay).status, 2);
+    assert_contains(run_ok("%s --policy hotspot-g1:region=16m --heap 32m", replay), "can use none");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_failure_says_when_what_and_why),
@@ -197,6 +207,7 @@ int main(void) {
         cmocka_unit_test(a_leak_that_survives_is_forecast_to_fail),
         cmocka_unit_test(mistakes_name_the_cause_and_the_remedy),
         cmocka_unit_test(policies_lists_every_name_of_the_contract),
+        cmocka_unit_test(settings_that_do_not_go_together_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -134,6 +134,10 @@ static void shards_merge_into_the_whole_sweep(void **state) {
     assert_contains(run("heapsim merge %s-[13].json", stem).err, "shard 2/3 is missing");
     assert_contains(run("heapsim merge %s-1.json %s-?.json", stem, stem).err,
                     "shard 1 is given twice");
+    run_ok("heapsim generate keep count=1 size=16 -o - --to hst | heapsim sweep - --policy "
+           "art,hotspot --heap 12m..20m:2m --json --shard 2/3 >%s-2.json",
+           stem);
+    assert_contains(run("heapsim merge %s-?.json", stem).err, "different inputs");
     run_ok("%s --heap 12m..22m:2m --shard 2/3 >%s-2.json", command, stem);
     assert_contains(run("heapsim merge %s-?.json", stem).err, "another sweep");
     assert_contains(run("heapsim merge %s", scratch_file("empty.json", "{}")).err,

@@ -7,7 +7,7 @@
 
 static void sizes_are_binary_in_every_spelling(void **state) {
     (void)state;
-    static const char *const spellings[] = {"1536m",   "1536M", "1536MB",   "1536MiB",
+    static const char *const spellings[] = {"1536m",   "1536M", "1536MB",   "1536MiB",   "1536Mi",
                                             "1536 mb", "1.5g",  "1572864k", "1610612736"};
     for (size_t i = 0; i < HS_LENGTH(spellings); i++) {
         uint64_t bytes = 0;
