@@ -191,7 +191,7 @@ static void a_concurrent_collector_lets_the_program_end(void **state) {
                          i % 2 ? 42 : 0);
         const recorded *recording = read_recording(path);
         assert_int_equal(count_alive(recording, LINK), 100);
-        assert_int_equal(recording->stream.warnings.count, 0);
+        assert_int_equal(recording->stream.warnings.count, i < 2); // Of ZGC's wide references.
     }
 }
 

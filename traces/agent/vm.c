@@ -122,6 +122,10 @@ void hs_vm_describe(hs_vm vm, hs_stream *stream) {
         .layout = probe_layout(vm),
         .deaths_at_checkpoints = true,
     };
+    if (strcmp(hs_stream_property(stream, "collector"), "ZGC") == 0)
+        hs_notes_add(&stream->warnings,
+                     "ZGC has no compressed references, so HotSpot policies replay this recording "
+                     "without them too: add :compressed-oops=on to a policy for its usual sizes.");
     hs_array_free(&name);
     hs_array_free(&command);
     hs_array_free(&flags);
