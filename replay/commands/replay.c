@@ -107,15 +107,6 @@ static void warn_of_cohorts(json_t *document) {
             "This input tells of objects in bulk, so the holes in the plot are not real ones.");
 }
 
-static hs_plot *with_all_inputs(hs_plot *plot, const arguments *given) {
-    hs_text heading = {0};
-    hs_text_printf(&heading, "%s and %zu more", given->operands[0], given->operand_count - 1);
-    if (given->operand_count > 1)
-        hs_plot_set_text(plot, "heading", heading.items);
-    hs_array_free(&heading);
-    return plot;
-}
-
 static int run_models(const arguments *given, model_choice *choice,
                       void (*print_text)(const json_t *)) {
     output_style_of(given);
@@ -143,7 +134,7 @@ static int run_models(const arguments *given, model_choice *choice,
     if (wanted.gc_log != stdout && wanted.placements != stdout)
         present(given, document, (presentation){print_text, print_results_csv});
     if (wants_plot)
-        plot_write(given, with_all_inputs(observers_plot(observers, document, view), given));
+        plot_write(given, observers_plot(observers, document, view));
     int status = exit_status_of(given, document);
     json_decref(document);
     observers_free(observers, choice->list.count);

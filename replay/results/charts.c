@@ -1,9 +1,20 @@
 #include "replay/results/charts.h"
 
+#include <inttypes.h>
+
 #include "plots/sizing.h"
 #include "replay/results/records.h"
 #include "sim/base/arithmetic.h"
 #include "sim/base/memory.h"
+
+hs_text chart_heading(const json_t *document) {
+    hs_text heading = {0};
+    hs_text_printf(&heading, "%s", json_text_at(document, "input"));
+    uint64_t input_count = json_count_at(document, "input_count");
+    if (input_count != HS_UNKNOWN && input_count > 1)
+        hs_text_printf(&heading, " and %" PRIu64 " more", input_count - 1);
+    return heading;
+}
 
 // What lies between peak live and the minimum is split as the heap was at the failure just below.
 static hs_minimum_bar bar_of(const json_t *result) {
@@ -34,7 +45,9 @@ hs_plot *chart_of_minima(const json_t *document) {
     hs_minimum_bar *bars = hs_alloc(count, sizeof *bars);
     for (size_t i = 0; i < count; i++)
         bars[i] = bar_of(json_array_get(results, i));
-    hs_plot *plot = hs_plot_minima(bars, count, json_text_at(document, "input"));
+    hs_text heading = chart_heading(document);
+    hs_plot *plot = hs_plot_minima(bars, count, heading.items);
+    hs_array_free(&heading);
     free(bars);
     return plot;
 }
@@ -54,7 +67,9 @@ static hs_plot *chart_of_sweep(const json_t *document,
                              .oom_seconds = json_real_at(result, "forecast.oom_seconds"),
                              .oom_allocated_bytes = json_count_at(result, "oom.allocated_bytes")};
     }
-    hs_plot *plot = draw(points, count, json_text_at(document, "input"));
+    hs_text heading = chart_heading(document);
+    hs_plot *plot = draw(points, count, heading.items);
+    hs_array_free(&heading);
     free(points);
     return plot;
 }

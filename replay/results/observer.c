@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "replay/results/charts.h"
 #include "replay/results/records.h"
 #include "sim/base/memory.h"
 
@@ -86,7 +87,9 @@ hs_plot *observers_plot(const observer *all, const json_t *document, hs_run_view
                      .usage = &all[i].usage,
                      .addresses = &all[i].addresses};
     }
-    hs_plot *plot = hs_plot_runs(runs, count, view, json_text_at(document, "input"));
+    hs_text heading = chart_heading(document);
+    hs_plot *plot = hs_plot_runs(runs, count, view, heading.items);
+    hs_array_free(&heading);
     free(runs);
     return plot;
 }

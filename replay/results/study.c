@@ -61,6 +61,7 @@ hs_source study_source(study *self) {
 json_t *study_document(study *self, const hs_stream *stream, const model_choice *choice) {
     json_t *document =
         json_document(self->given->operands[0], self->format->name, &stream->warnings);
+    json_set_count(document, "input_count", self->given->operand_count);
     json_t *assumptions = json_notes(&choice->assumptions);
     for (size_t i = 0; i < stream->assumptions.count; i++)
         json_add_note(assumptions, "%s", stream->assumptions.items[i]);

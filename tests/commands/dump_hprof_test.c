@@ -406,6 +406,8 @@ static void a_series_gives_growth_and_a_time_to_oom(void **state) {
     json_t *replay = run_json("heapsim replay %s --policy ideal --heap 1m --json", paths);
     assert_contains(run_ok("heapsim replay %s --policy ideal --heap 1m --plot -", paths),
                     "and 2 more");
+    assert_contains(run_ok("heapsim minheap %s --policy ideal --plot -", paths), "and 2 more");
+    assert_contains(run_ok("heapsim sweep %s --policy ideal --plot -", paths), "and 2 more");
     double first_bytes = number_at(frag, "series.dumps.0.live_bytes");
     assert_string_equal(string_at(replay, "basis"), "inferred");
     assert_near(number_at(replay, "results.0.forecast.oom_seconds"),
