@@ -88,10 +88,10 @@ static bool share_duration(hs_step *first, hs_step *end, hs_error *error) {
     double seconds = 0;
     for (hs_step *step = first; step < end; step++) {
         double implied =
-            step->bytes_per_second ? (double)step->total_bytes / step->bytes_per_second : 0;
+            step->bytes_per_second != 0 ? (double)step->total_bytes / step->bytes_per_second : 0;
         const double claims[] = {step->seconds, implied};
         for (size_t i = 0; i < HS_LENGTH(claims); i++) {
-            if (claims[i] && seconds && fabs(claims[i] - seconds) > 1e-9 * seconds)
+            if (claims[i] != 0 && seconds != 0 && fabs(claims[i] - seconds) > 1e-9 * seconds)
                 return hs_fail(error,
                                "one phase cannot last both %s and %s; put 'then' between steps "
                                "that follow each other",
@@ -105,13 +105,13 @@ static bool share_duration(hs_step *first, hs_step *end, hs_error *error) {
 }
 
 static bool settle_amount(hs_step *step, hs_error *error) {
-    if (step->count && (step->total_bytes || step->bytes_per_second))
+    if (step->count && (step->total_bytes || step->bytes_per_second != 0))
         return hs_fail(error, "count= goes with neither total= nor rate=; to pace it, add for=");
-    if (step->bytes_per_second && !step->seconds)
+    if (step->bytes_per_second != 0 && step->seconds == 0)
         return hs_fail(error, "a rate needs a duration, such as for=10min, or a total");
     if (step->bytes_per_second * step->seconds > 0x1p60)
         return hs_fail(error, "that is more than 1 EiB, which is the limit");
-    if (step->bytes_per_second && !step->total_bytes)
+    if (step->bytes_per_second != 0 && !step->total_bytes)
         step->total_bytes = hs_max(1, (uint64_t)llround(step->bytes_per_second * step->seconds));
     if (step->count || step->total_bytes)
         return true;
@@ -126,11 +126,11 @@ static bool check_allocating_step(hs_step *step, hs_error *error) {
         return hs_fail(error, "%.100s is no array, so it has no length; use size=", step->type);
     if (step->kind == HS_STEP_CACHE && !step->budget_bytes)
         return hs_fail(error, "say how much it may hold: budget=16m");
-    if (step->skew && !step->keys)
+    if (step->skew != 0 && !step->keys)
         return hs_fail(error, "skew= needs a number of keys: keys=1000");
     if (!settle_amount(step, error))
         return false;
-    if (step->lifetime.is_time && !step->seconds)
+    if (step->lifetime.is_time && step->seconds == 0)
         return hs_fail(error, "a lifetime in seconds needs a phase that takes time: add for=1min");
     return true;
 }
@@ -138,7 +138,7 @@ static bool check_allocating_step(hs_step *step, hs_error *error) {
 static bool check_step(const hs_description *description, hs_step *step, hs_error *error) {
     if (hs_step_allocates(step))
         return check_allocating_step(step, error);
-    if (step->kind == HS_STEP_WAIT && !step->seconds)
+    if (step->kind == HS_STEP_WAIT && step->seconds == 0)
         return hs_fail(error, "say how long: for=10s");
     if (step->kind != HS_STEP_FREE)
         return true;

@@ -66,7 +66,7 @@ static bool add_size_range(hs_step *step, char *text, hs_error *error) {
     if (!parse_range(text, step->sizes_are_lengths ? hs_parse_size : parse_positive_size,
                      &range.low, &range.high, error))
         return false;
-    if (!range.weight)
+    if (range.weight == 0)
         return hs_fail(error, "a weight must be above 0");
     if (range.high > HS_MAX_OBJECT_BYTES)
         return hs_fail(error, "an object is larger than the limit of 1 TiB");
