@@ -47,11 +47,19 @@ static bool read_opening(void *context, hs_stream *stream, hs_sink sink, hs_erro
                              (hs_sink){begin_opening, take_opening, self}, error);
 }
 
+// Other messages may quote these words from the input, but do not open with a policy's name.
+static bool tells_of_broken_invariant(const char *message) {
+    const char *words = strstr(message, " breaks an invariant");
+    if (!words)
+        return false;
+    char *subject = hs_copy_substring(message, (size_t)(words - message));
+    bool is_policy = hs_policy_named(subject);
+    free(subject);
+    return is_policy;
+}
+
 static bool is_accepted(bool has_passed, const hs_error *error) {
-    // Other messages may quote those words from the input, but not straight after their first word.
-    const char *after_name = error->message + strcspn(error->message, " ");
-    if (!has_passed &&
-        (!*error->message || strstr(after_name, " breaks an invariant") == after_name)) {
+    if (!has_passed && (!*error->message || tells_of_broken_invariant(error->message))) {
         fprintf(stderr, "not a proper refusal: '%s'\n", error->message);
         abort();
     }
