@@ -23,12 +23,6 @@ static inline void hs_extents_reach(hs_extent_cursor *cursor, hs_extent_kind kin
         hs_extents_add(cursor, kind, end_bytes - cursor->offset_bytes);
 }
 
-static inline void hs_extents_add_object(hs_extent_cursor *cursor, const hs_world *world,
-                                         hs_object object, uint64_t bytes) {
-    bool is_live = hs_is_live(world, object, HS_CLEAR_SOFT);
-    hs_extents_add(cursor, is_live ? HS_EXTENT_LIVE : HS_EXTENT_GARBAGE, bytes);
-}
-
 static inline void hs_extents_add_roster(hs_extent_cursor *cursor, const hs_world *world,
                                          const hs_roster *roster) {
     cursor->offset_bytes =

@@ -59,10 +59,6 @@ uint64_t hs_pattern_count(const hs_pattern *pattern, unsigned group) {
     return hs_slice_count(hs_pattern_group(pattern, group));
 }
 
-double hs_pattern_real(const hs_pattern *pattern, unsigned group) {
-    return hs_slice_real(hs_pattern_group(pattern, group));
-}
-
 bool hs_slice_is(hs_slice slice, const char *text) {
     return slice.length == strlen(text) && hs_slice_starts_with(slice, text);
 }

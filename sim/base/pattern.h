@@ -25,11 +25,10 @@ typedef struct {
 hs_slice hs_pattern_group(const hs_pattern *pattern, unsigned group);
 // The digits that the group starts with. UINT64_MAX if there are none, or too many.
 uint64_t hs_pattern_count(const hs_pattern *pattern, unsigned group);
-// Digits with an optional fraction after a point or a comma. NAN if there are none.
-double hs_pattern_real(const hs_pattern *pattern, unsigned group);
 
 bool hs_slice_is(hs_slice slice, const char *text);
 bool hs_slice_starts_with(hs_slice slice, const char *text);
-// As hs_pattern_count and hs_pattern_real.
+// As hs_pattern_count.
 uint64_t hs_slice_count(hs_slice slice);
+// Digits with an optional fraction after a point or a comma. NAN if there are none.
 double hs_slice_real(hs_slice slice);

@@ -122,14 +122,12 @@ static void find_points(const hs_gclog *log, hs_live_set *live) {
         fresh_bytes += hs_gclog_fresh_bytes(log, i);
         if (hs_entry_has_level(entry)) {
             if (!continues(live, fresh_bytes) || log->is_sampled)
-                hs_array_push(
-                    &live->points,
-                    (hs_live_point){.seconds = collection->seconds,
-                                    .running_seconds = has_clock
-                                                           ? collection->seconds - paused_seconds
-                                                           : progress_at(log, i),
-                                    .fresh_bytes = fresh_bytes,
-                                    .found_bytes = hs_known_or(collection->heap.before_bytes, 0)});
+                hs_array_push(&live->points,
+                              (hs_live_point){.seconds = collection->seconds,
+                                              .running_seconds =
+                                                  has_clock ? collection->seconds - paused_seconds
+                                                            : progress_at(log, i),
+                                              .fresh_bytes = fresh_bytes});
             add_to_point(entry, hs_array_last(&live->points));
             follow_trough(&search, live);
             fresh_bytes = 0;

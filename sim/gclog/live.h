@@ -14,7 +14,6 @@ typedef struct {
     double seconds;            // When the first began.
     double running_seconds;    // The same, less all pauses before it; or a stand-in for a clock.
     uint64_t fresh_bytes;      // Allocated since the point before.
-    uint64_t found_bytes;      // In use before.
     uint64_t left_bytes;       // In use after: no more than this is live.
     uint64_t ageing_bytes;     // Left in survivor spaces.
     uint64_t promoted_bytes;
