@@ -98,7 +98,7 @@ static void state_room(const message *said, hs_text *text) {
     else if (hs_is_known(said->limit_bytes))
         hs_text_printf(text, ", and %s was left under the limit of %s (%.2f%%).",
                        hs_size_label(said->room_bytes).text, hs_size_label(said->limit_bytes).text,
-                       hs_percent_of(said->room_bytes, said->limit_bytes));
+                       hs_percent(said->room_bytes, said->limit_bytes));
     else
         hs_text_printf(text, ", and %s%s was left under the limit.",
                        said->most_room_bytes > said->room_bytes ? "about " : "",

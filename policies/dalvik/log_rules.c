@@ -103,7 +103,7 @@ static void diagnose(const hs_incident *incident, hs_diagnosis *diagnosis) {
                    "%s, so %s (%.1f%%) in holes.",
                    hs_size_label(heap.request_bytes).text, hs_size_label(heap.used_bytes).text,
                    hs_size_label(heap.footprint_bytes).text, hs_size_label(heap.hole_bytes).text,
-                   hs_percent_of(heap.hole_bytes, heap.footprint_bytes));
+                   hs_percent(heap.hole_bytes, heap.footprint_bytes));
     if (is_bitmap)
         judge_bitmap(&heap, hs_known_or(last->external_bytes, 0), diagnosis);
     else

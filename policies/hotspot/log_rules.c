@@ -48,7 +48,7 @@ static void judge_humongous(const hs_log_entry *last, uint64_t region_bytes,
             hs_is_full(request_bytes, 0, taken_bytes) ? HS_CAUSE_FULL : HS_CAUSE_SIZING_RULE;
         hs_text_printf(text, " One like this request takes %s and wastes %.0f%% of it.",
                        hs_size_label(taken_bytes).text,
-                       hs_percent_of(taken_bytes - request_bytes, taken_bytes));
+                       hs_percent(taken_bytes - request_bytes, taken_bytes));
     }
     hs_text_printf(&diagnosis->remedy,
                    "Make large arrays 16 bytes less than a multiple of the %s region, or raise "
@@ -131,7 +131,7 @@ static void judge(const hs_incident *incident, const hs_log_entry *last, hs_diag
     hs_text_printf(&diagnosis->reasoning,
                    "The last full collection left %s in use, %.1f%% of the %s that this collector "
                    "can fill.",
-                   hs_size_label(used_bytes).text, hs_percent_of(used_bytes, usable_bytes),
+                   hs_size_label(used_bytes).text, hs_percent(used_bytes, usable_bytes),
                    hs_size_label(usable_bytes).text);
     if (hs_is_known(diagnosis->request_bytes))
         hs_text_printf(&diagnosis->reasoning, " The request was for %s.",

@@ -23,8 +23,7 @@ const option_spec model_options[] = {
 };
 
 static const hs_policy *find_policy(const arguments *given, const char *name) {
-    size_t length = strlen(name);
-    if (strchr(name, '/') || (length > 3 && strcmp(name + length - 3, ".so") == 0)) {
+    if (hs_is_plugin_path(name)) {
         hs_error error;
         const hs_policy *plugin = hs_plugin_load(name, &error);
         if (!plugin)

@@ -5,6 +5,7 @@
 #include <signal.h>
 
 #include "replay/cli/console.h"
+#include "sim/base/arithmetic.h"
 #include "sim/base/units.h"
 
 // A forecast reads the whole log, so it waits until that has grown by one part in this many.
@@ -20,8 +21,7 @@ typedef struct {
 static hs_label level_label(const hs_gclog *log, uint64_t bytes) {
     hs_label label = {"-"};
     if (hs_is_known(bytes) && log->is_relative)
-        snprintf(label.text, sizeof label.text, "%.1f%%",
-                 hs_percent_of(bytes, HS_NOMINAL_CAPACITY));
+        snprintf(label.text, sizeof label.text, "%.1f%%", hs_percent(bytes, HS_NOMINAL_CAPACITY));
     else if (hs_is_known(bytes))
         label = hs_size_label(bytes);
     return label;

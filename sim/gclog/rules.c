@@ -54,7 +54,3 @@ const hs_log_entry *hs_incident_last_entry(const hs_incident *incident) {
 bool hs_is_full(uint64_t live_bytes, uint64_t request_bytes, uint64_t usable_bytes) {
     return hs_judge(live_bytes, request_bytes, usable_bytes, &(hs_obstacle){0}) == HS_CAUSE_FULL;
 }
-
-double hs_percent_of(uint64_t part, uint64_t whole) {
-    return whole ? 100 * (double)part / (double)whole : 0;
-}

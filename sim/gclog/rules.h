@@ -101,4 +101,3 @@ hs_log_capacities hs_gclog_capacities(const hs_gclog *log);
 const hs_log_entry *hs_incident_last_entry(const hs_incident *incident);
 // Whether hs_judge would call it full.
 bool hs_is_full(uint64_t live_bytes, uint64_t request_bytes, uint64_t usable_bytes);
-double hs_percent_of(uint64_t part, uint64_t whole);
