@@ -1,7 +1,6 @@
 #include "replay/logs/follow.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <signal.h>
 
 #include "replay/cli/console.h"
@@ -27,10 +26,6 @@ static hs_label level_label(const hs_gclog *log, uint64_t bytes) {
     return label;
 }
 
-static hs_label time_label(double seconds) {
-    return isnan(seconds) ? (hs_label){"-"} : hs_duration_label(seconds);
-}
-
 #define ROW_FORMAT "%10s  %-5s  %10s  %10s  %10s  %9s  %s"
 
 static void print_row(const hs_gclog *log, const hs_log_entry *entry) {
@@ -42,12 +37,12 @@ static void print_row(const hs_gclog *log, const hs_log_entry *entry) {
     if (entry->count > 1)
         hs_text_printf(&remark, "%s(%" PRIu32 " collections)", remark.count ? " " : "",
                        entry->count);
-    say(ROW_FORMAT, time_label(collection->seconds).text,
+    say(ROW_FORMAT, hs_duration_label(collection->seconds).text,
         hs_collection_kind_names[collection->kind],
         level_label(log, collection->heap.before_bytes).text,
         level_label(log, collection->heap.after_bytes).text,
         level_label(log, collection->heap.capacity_bytes).text,
-        time_label(collection->pause_seconds).text, remark.items);
+        hs_duration_label(collection->pause_seconds).text, remark.items);
     hs_array_free(&remark);
 }
 

@@ -14,10 +14,6 @@ static hs_label size_cell(uint64_t bytes) {
     return hs_is_known(bytes) ? hs_size_label(bytes) : (hs_label){"-"};
 }
 
-static hs_label duration_cell(double seconds) {
-    return isnan(seconds) ? (hs_label){"-"} : hs_duration_label(seconds);
-}
-
 static hs_label rate_label(double bytes_per_second) {
     static const struct {
         double seconds;
@@ -242,7 +238,7 @@ static void print_pauses(const hs_log_summary *summary) {
         table_add(&rows, "%s", hs_collection_kind_names[kind]);
         table_add(&rows, "%s", hs_count_label(totals->count).text);
         for (size_t i = 0; i < HS_LENGTH(seconds); i++)
-            table_add(&rows, "%s", duration_cell(seconds[i]).text);
+            table_add(&rows, "%s", hs_duration_label(seconds[i]).text);
     }
     say_table(rows);
 }

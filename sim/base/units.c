@@ -143,6 +143,8 @@ hs_label hs_duration_label(double seconds) {
                   {7200, 60, 1, "min"},
                   {172800, 3600, 1, "h"},
                   {INFINITY, 86400, 1, "days"}};
+    if (isnan(seconds))
+        return (hs_label){"-"};
     size_t i = 0;
     while (i + 1 < HS_LENGTH(scales) && !(fabs(seconds) < scales[i].below_seconds))
         i++;

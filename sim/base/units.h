@@ -23,4 +23,4 @@ typedef struct {
 hs_label hs_size_label(uint64_t bytes);      // 512 B, 21.1 MiB
 hs_label hs_size_flag_label(uint64_t bytes); // 24m, 1536k: exact, to paste after -Xmx
 hs_label hs_count_label(uint64_t count);     // 5,307,121
-hs_label hs_duration_label(double seconds);  // 3.2 ms, 1.25 s, 14.0 min, 2.5 h, 3.1 days
+hs_label hs_duration_label(double seconds);  // 3.2 ms, 1.25 s, 14.0 min, 2.5 h, 3.1 days; - for NAN

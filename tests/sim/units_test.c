@@ -1,6 +1,8 @@
 // Sizes and durations as people type them, and names made legible.
 #include "sim/base/units.h"
 
+#include <math.h>
+
 #include "sim/base/arithmetic.h"
 #include "sim/base/text.h"
 #include "tests/support/support.h"
@@ -48,6 +50,12 @@ static void a_flag_is_exact_where_a_label_rounds(void **state) {
     assert_string_equal(hs_count_label(UINT64_MAX).text, "18,446,744,073,709,551,615");
 }
 
+static void an_unknown_duration_is_a_dash(void **state) {
+    (void)state;
+    assert_string_equal(hs_duration_label(NAN).text, "-");
+    assert_string_equal(hs_duration_label(840).text, "14.0 min");
+}
+
 static void only_what_disturbs_a_display_is_escaped(void **state) {
     (void)state;
     hs_text text = {0};
@@ -62,6 +70,7 @@ int main(void) {
         cmocka_unit_test(what_is_no_size_is_refused),
         cmocka_unit_test(durations_take_a_unit_or_are_seconds),
         cmocka_unit_test(a_flag_is_exact_where_a_label_rounds),
+        cmocka_unit_test(an_unknown_duration_is_a_dash),
         cmocka_unit_test(only_what_disturbs_a_display_is_escaped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
