@@ -40,8 +40,12 @@ typedef struct {
     HS_ARRAY(const hs_live_point *) points; // One for each level.
     const hs_live_point *last;              // It may be later than those.
     const hs_live_point *filling;           // NULL if it is not full.
-    double full_seconds;                    // Of that, on the log's clock; or NAN.
 } history;
+
+// On the log's clock. NAN if the heap is not full, or the log has no clock.
+static double filled_seconds(const history *past) {
+    return past->filling ? past->filling->seconds : NAN;
+}
 
 static const hs_live_point *find_filling(const hs_live_point *first, const hs_live_point *last,
                                          uint64_t ceiling_bytes) {
@@ -63,7 +67,7 @@ static bool is_after(const hs_log_entry *entry, const hs_log_failure *failure) {
 
 static history history_of(const hs_live_set *live, uint64_t ceiling_bytes,
                           const hs_log_failure *failure) {
-    history past = {.full_seconds = NAN};
+    history past = {0};
     for (size_t i = 0; i < live->points.count; i++) {
         const hs_live_point *point = &live->points.items[i];
         if (!isnan(point->running_seconds) && !(failure && is_after(point->entry, failure)))
@@ -71,11 +75,9 @@ static history history_of(const hs_live_set *live, uint64_t ceiling_bytes,
     }
     if (!past.last)
         return past;
-    const hs_live_point *filling = find_filling(live->points.items, past.last, ceiling_bytes);
-    past.filling = filling;
-    past.full_seconds = filling ? filling->seconds : NAN;
-    for (const hs_live_point *point = live->points.items; point <= (filling ? filling : past.last);
-         point++)
+    past.filling = find_filling(live->points.items, past.last, ceiling_bytes);
+    const hs_live_point *final = past.filling ? past.filling : past.last;
+    for (const hs_live_point *point = live->points.items; point <= final; point++)
         if (hs_is_known(point->trend_bytes) && !isnan(point->running_seconds)) {
             hs_array_push(&past.levels, (hs_level){point->running_seconds, point->trend_bytes});
             hs_array_push(&past.points, point);
@@ -203,7 +205,7 @@ static void set_times(const history *past, const hs_log_ceiling *ceiling, const 
     double left = fmax(forecast->oom_seconds - running, 0) * usual->slowdown;
     double least = fmax(forecast->low_seconds - running, 0) * usual->slowdown;
     double most = fmax(forecast->high_seconds - running, 0) * usual->slowdown;
-    double overdue = fmax(now - past->full_seconds, 0);
+    double overdue = fmax(now - filled_seconds(past), 0);
     double likely = left + struggle_seconds;
     // The pace of the leak and the cost of a collection err independently.
     double sooner = hypot(left - least, struggle_seconds * (1 - LEAST_STRUGGLE_SHARE));
@@ -215,7 +217,7 @@ static void set_times(const history *past, const hs_log_ceiling *ceiling, const 
     forecast->low_seconds =
         fmax(fmin(forecast->low_seconds, forecast->oom_seconds - least_margin), now);
     forecast->high_seconds = fmax(forecast->high_seconds, forecast->oom_seconds + least_margin);
-    if (!isnan(past->full_seconds))
+    if (!isnan(filled_seconds(past)))
         return;
     double margin_bytes = (1 - FULL_SHARE) * (double)ceiling->usable_bytes;
     outlook->full_seconds =
@@ -349,7 +351,7 @@ hs_log_outlook hs_log_outlook_of(const hs_gclog *log, const hs_live_set *live,
         ceiling = (hs_log_ceiling){.usable_bytes = ceiling.usable_bytes};
     history past = history_of(live, ceiling.usable_bytes, failure);
     hs_log_outlook outlook = {.forecast = {false, NAN, NAN, NAN, NAN},
-                              .full_seconds = past.full_seconds,
+                              .full_seconds = filled_seconds(&past),
                               .last_seconds = past.last ? past.last->seconds : NAN,
                               .ceiling_bytes = ceiling.usable_bytes,
                               .is_full = past.filling != NULL,
@@ -362,7 +364,7 @@ hs_log_outlook hs_log_outlook_of(const hs_gclog *log, const hs_live_set *live,
     if (isnan(outlook.last_seconds))
         outlook.forecast.bytes_per_second = NAN;
     if (failure) {
-        outlook.full_seconds = past.full_seconds;
+        outlook.full_seconds = filled_seconds(&past);
         outlook.forecast.oom_seconds = outlook.forecast.low_seconds =
             outlook.forecast.high_seconds = failure->seconds;
     }
