@@ -44,6 +44,12 @@ static void sites_keep_their_totals_and_their_live_objects(void **state) {
 }
 
 // By Little's law, the bytes live in a steady state are the mean lifetime in bytes allocated.
+static void assert_bad_usage(const char *path, const char *option, const char *value) {
+    run_result result = run("heapsim info %s %s %s", path, option, value);
+    assert_int_equal(result.status, 2);
+    assert_contains(result.err, option);
+}
+
 static void the_lifetime_model_is_the_users_to_change(void **state) {
     (void)state;
     const char *path = profile(AGENT_HEAD TWO_SITES);
@@ -61,7 +67,7 @@ static void the_lifetime_model_is_the_users_to_change(void **state) {
     assert_true(strstr(mixed, "+0 -0 +1 +2 -2 +3") || strstr(mixed, "+0 +1 -1 +2 +3 -3"));
     const char *wrong[] = {"forever", "mean=x", "survivors=2", "survivors=101%", "born=late"};
     for (size_t i = 0; i < HS_LENGTH(wrong); i++)
-        assert_contains(run("heapsim info %s --lifetimes %s", half, wrong[i]).err, "--lifetimes");
+        assert_bad_usage(half, "--lifetimes", wrong[i]);
 }
 
 static void the_last_report_is_used_unless_another_is_picked(void **state) {
@@ -223,6 +229,7 @@ static void a_billion_objects_stream_or_scale_and_say_which(void **state) {
     assert_int_equal(integer_at(info_json(scaled), "allocated_bytes"), 400000);
     assert_contains(notes_of(scaled), "one object in 100,000");
     assert_contains(notes_of(scaled), "up to 100,000 times the heap");
+    assert_bad_usage(path, "--scale", "0");
 }
 
 static void an_aprof_report_that_cannot_be_trusted_says_why(void **state) {
