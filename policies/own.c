@@ -1,7 +1,5 @@
 #include "policies/own.h"
 
-#include <stdio.h>
-
 #include "policies/android/recorded_device.h"
 #include "policies/registry.h"
 
@@ -37,20 +35,37 @@ static bool is_offered(size_t row, const hs_origin *origin, bool wants_all) {
            (!OFFERS[row].last_version || origin->version <= OFFERS[row].last_version);
 }
 
-// The recorder never picks such a collector, so the user did.
-static const hs_policy *recorded_stalling_policy(const hs_stream *stream) {
-    const char *collector = hs_stream_property(stream, "collector");
-    char name[64];
-    snprintf(name, sizeof name, "hotspot-%s", collector ? collector : "");
-    const hs_policy *policy = hs_policy_named(name);
-    return policy && policy->cautious_parameters ? policy : NULL;
+const char *hs_policy_of_collector(const char *collector) {
+    static const char *const POLICIES[][2] = {
+        {"G1", "hotspot-g1"},
+        {"Parallel", "hotspot-parallel"},
+        {"Serial", "hotspot-serial"},
+        {"Serial or CMS", "hotspot-serial"},
+        {"ZGC", "hotspot-zgc"},
+        {"Shenandoah", "hotspot-shenandoah"},
+        {"concurrent copying", "art-cc"},
+        {"concurrent mark-sweep", "art-cms"},
+        {"concurrent mark-compact", "art-cmc"},
+    };
+    for (size_t i = 0; collector && i < HS_LENGTH(POLICIES); i++)
+        if (strcmp(collector, POLICIES[i][0]) == 0)
+            return POLICIES[i][1];
+    return NULL;
+}
+
+// NULL where the input does not show which collector the program really runs with.
+static const char *own_policy_name(const hs_stream *stream) {
+    const char *flags = hs_stream_property(stream, "flags");
+    if (flags && strstr(flags, HS_RECORDER_HEAP_FLAG " " HS_RECORDER_COLLECTOR_FLAG))
+        return NULL;
+    const char *name = hs_recorded_device_policy(stream);
+    name = name ? name : hs_stream_property(stream, HS_CHECKED_POLICY);
+    return name ? name : hs_policy_of_collector(hs_stream_property(stream, "collector"));
 }
 
 void hs_own_policies(const hs_stream *stream, bool wants_all, hs_text *list) {
-    const char *device = hs_recorded_device_policy(stream);
-    const char *name = device ? device : hs_stream_property(stream, HS_CHECKED_POLICY);
+    const char *name = own_policy_name(stream);
     const hs_policy *own = name ? hs_policy_named(strndupa(name, strcspn(name, ":"))) : NULL;
-    own = own ? own : recorded_stalling_policy(stream);
     hs_text_printf(list, "%s", own ? own->name : "");
     // An app cannot choose its collector.
     if (own && own->runtime != HS_RUNTIME_HOTSPOT)

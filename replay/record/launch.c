@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "policies/own.h"
 #include "replay/cli/console.h"
 #include "replay/record/jvm_agent.h"
 #include "replay/record/summary.h"
@@ -68,9 +69,9 @@ static bool user_chooses_collector(char *const *command_line) {
 }
 
 // Otherwise every checkpoint shrinks the heap, and the program has to grow it again.
-static char KEEP_HEAP_FLAG[] = "-XX:MaxHeapFreeRatio=100";
+static char KEEP_HEAP_FLAG[] = HS_RECORDER_HEAP_FLAG;
 // What is recorded does not depend on the collector, and Serial's checkpoints cost least.
-static char SERIAL_FLAG[] = "-XX:+UseSerialGC";
+static char SERIAL_FLAG[] = HS_RECORDER_COLLECTOR_FLAG;
 
 static bool is_java(const char *command_name) {
     const char *slash = strrchr(command_name, '/');
