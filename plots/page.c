@@ -3,8 +3,8 @@
 #include "plots/embedded.h"
 #include "plots/gnuplot.h"
 
-static void add_escaped(hs_page *page, const char *text) {
-    for (const char *next = text; *next; next++)
+static void add_escaped(hs_page *page, const char *text, size_t length) {
+    for (const char *next = text; next < text + length; next++)
         if (strchr("<>&\"'", *next))
             hs_text_printf(&page->html, "&#%d;", *next);
         else
@@ -14,7 +14,36 @@ static void add_escaped(hs_page *page, const char *text) {
 static void add_text(hs_page *page, const char *raw) {
     hs_text legible = {0};
     hs_text_add_legible(&legible, raw);
-    add_escaped(page, hs_text_string(&legible));
+    add_escaped(page, hs_text_string(&legible), legible.count);
+    hs_array_free(&legible);
+}
+
+// The bytes of the `command` or the flag that starts here; 0 if none does.
+static size_t code_length(const char *text, const char *next) {
+    const char *closing = *next == '`' ? strchr(next + 1, '`') : NULL;
+    if (closing)
+        return (size_t)(closing + 1 - next);
+    bool is_flag =
+        (next == text || next[-1] == ' ') && next[0] == '-' && (next[1] == 'X' || next[1] == '-');
+    return is_flag ? strcspn(next, " ") : 0;
+}
+
+// Commands and flags are set as code, which the style sheet keeps from breaking at a hyphen.
+static void add_prose(hs_page *page, const char *raw) {
+    hs_text legible = {0};
+    hs_text_add_legible(&legible, raw);
+    const char *text = hs_text_string(&legible);
+    for (const char *next = text; *next;) {
+        size_t length = code_length(text, next), quote = *next == '`';
+        if (!length) {
+            add_escaped(page, next++, 1);
+            continue;
+        }
+        hs_text_printf(&page->html, "<code>");
+        add_escaped(page, next + quote, length - 2 * quote);
+        hs_text_printf(&page->html, "</code>");
+        next += length;
+    }
     hs_array_free(&legible);
 }
 
@@ -95,15 +124,17 @@ void hs_page_fold(hs_page *page, const char *summary, const hs_notes *entries) {
 }
 
 void hs_page_paragraph(hs_page *page, const char *style, const char *text) {
-    add_element(page, "p", style, text);
-    hs_text_add(&page->html, "\n", 1);
+    hs_text_printf(&page->html, *style ? "<p class=\"%s\">" : "<p>%s", style);
+    add_prose(page, text);
+    hs_text_printf(&page->html, "</p>\n");
 }
 
 void hs_page_entry(hs_page *page, const char *label, const char *text) {
     hs_text_printf(&page->html, "<div class=\"entry\">");
     add_element(page, "b", strlen(label) > strlen("•") ? "label" : "", label);
-    add_element(page, "span", "", text);
-    hs_text_printf(&page->html, "</div>\n");
+    hs_text_printf(&page->html, "<span>");
+    add_prose(page, text);
+    hs_text_printf(&page->html, "</span></div>\n");
 }
 
 void hs_page_table(hs_page *page, const char *const *columns, size_t column_count,
@@ -130,7 +161,7 @@ bool hs_page_figure(hs_page *page, const hs_plot *plot, const char *caption, hs_
     const char *chart = svg_end ? strstr(svg_end, "axis\t") : NULL;
     if (chart) {
         hs_text_printf(&page->html, " data-chart=\"");
-        add_escaped(page, chart);
+        add_escaped(page, chart, strlen(chart));
         hs_text_printf(&page->html, "\"");
         svg.count = (size_t)(chart - svg.items);
     }
