@@ -17,32 +17,38 @@ extern const command record_command, replay_command, compare_command, minheap_co
     info_command, convert_command, generate_command, merge_command, diff_command, policies_command,
     check_command, watch_command, tune_command;
 
+// In the order in which a newcomer needs them.
 static const command *const COMMANDS[] = {
-    &record_command, &replay_command, &compare_command,  &minheap_command, &tune_command,
-    &sweep_command,  &report_command, &frag_command,     &holders_command, &explain_command,
-    &gclog_command,  &watch_command,  &info_command,     &convert_command, &generate_command,
-    &merge_command,  &diff_command,   &policies_command, &check_command,
+    &explain_command, &holders_command,  &gclog_command,    &watch_command, &record_command,
+    &minheap_command, &tune_command,     &report_command,   &frag_command,  &info_command,
+    &replay_command,  &compare_command,  &sweep_command,    &merge_command, &diff_command,
+    &convert_command, &generate_command, &policies_command, &check_command,
 };
 
 static void print_usage(FILE *file) {
     fputs(
-        "heapsim replays recordings, heap dumps and GC logs against models of real collectors.\n\n"
-        "Usage: heapsim COMMAND [ARGUMENTS]\n"
-        "       heapsim FILE    explain, gclog, holders or minheap, as the file calls for\n\n",
+        "heapsim tells why a Java or Android heap ran out of memory, and which size would do.\n"
+        "Usage: heapsim COMMAND [ARGUMENTS]    'heapsim COMMAND --help' has options and examples\n"
+        "       heapsim FILE                   runs the command that suits the file\n\n",
         file);
     for (size_t i = 0; i < HS_LENGTH(COMMANDS); i++)
         fprintf(file, "  %-10s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
-    fputs("\n'heapsim COMMAND --help' gives a command's options and an example.\n", file);
 }
 
 static const command *command_named(const char *name) {
-    suggestion guess = {.typed = name};
-    for (size_t i = 0; i < HS_LENGTH(COMMANDS); i++) {
+    for (size_t i = 0; i < HS_LENGTH(COMMANDS); i++)
         if (strcmp(COMMANDS[i]->name, name) == 0)
             return COMMANDS[i];
+    return NULL;
+}
+
+static _Noreturn void exit_unknown_command(const char *name) {
+    suggestion guess = {.typed = name};
+    for (size_t i = 0; i < HS_LENGTH(COMMANDS); i++)
         suggestion_offer(&guess, COMMANDS[i]->name);
-    }
-    inform("heapsim: unknown command '%s'%s", name, suggestion_question(&guess));
+    inform(strpbrk(name, "./") ? "heapsim: '%s' is neither a command nor a file%s"
+                               : "heapsim: unknown command '%s'%s",
+           name, suggestion_question(&guess));
     inform("See 'heapsim --help'.");
     exit(EXIT_BAD_USAGE);
 }
@@ -53,17 +59,14 @@ static void exit_out_of_memory(void) {
 }
 
 static int run_command(const char *name, int count, char **words) {
-    arguments given = arguments_parse(command_named(name), count, words);
+    const command *chosen = command_named(name);
+    if (!chosen)
+        exit_unknown_command(name);
+    arguments given = arguments_parse(chosen, count, words);
+    console_set_verbose(option_is_given(&given, "verbose"));
     int status = given.command->run(&given);
     hs_array_free(&given.options);
     return status;
-}
-
-static bool is_command(const char *name) {
-    for (size_t i = 0; i < HS_LENGTH(COMMANDS); i++)
-        if (strcmp(COMMANDS[i]->name, name) == 0)
-            return true;
-    return false;
 }
 
 static int dispatch(int count, char **words) {
@@ -75,7 +78,7 @@ static int dispatch(int count, char **words) {
     else if (strcmp(first, "--version") == 0)
         printf("heapsim %s (trace format %d, policy interface %d)\n", HEAPSIM_VERSION,
                HS_FORMAT_VERSION, HS_POLICY_VERSION);
-    else if (!is_command(first) && is_regular_file(first))
+    else if (!command_named(first) && is_regular_file(first))
         return run_command(obvious_command(first), count, words);
     else
         return run_command(first, count - 1, words + 1);

@@ -15,6 +15,7 @@ enum {
 };
 
 static hs_page *page;
+static bool is_verbose;
 static bool is_progress_shown;
 static int64_t next_progress_milliseconds;
 
@@ -41,6 +42,19 @@ hs_page *console_page(void) {
     return page;
 }
 
+void console_set_verbose(bool wanted) {
+    is_verbose = wanted;
+}
+
+bool console_is_verbose(void) {
+    return is_verbose || page;
+}
+
+void say_what_verbose_adds(const char *what) {
+    if (!console_is_verbose())
+        say_wrapped("", "(--verbose adds %s.)", what);
+}
+
 void say(const char *format, ...) {
     va_list values;
     va_start(values, format);
@@ -55,13 +69,17 @@ void say(const char *format, ...) {
     hs_array_free(&line);
 }
 
-void say_heading(const char *heading) {
-    if (page) {
-        hs_page_heading(page, 3, heading);
-        return;
-    }
+void say_heading(const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    hs_text heading = legible_text(format, values);
+    va_end(values);
     say_blank_line();
-    say("%s", heading);
+    if (page)
+        hs_page_heading(page, 3, heading.items);
+    else
+        say("%s", heading.items);
+    hs_array_free(&heading);
 }
 
 void say_blank_line(void) {
@@ -109,6 +127,12 @@ void say_wrapped(const char *lead, const char *format, ...) {
     hs_array_free(&legible_lead);
 }
 
+void say_text(const char *lead, hs_text *text) {
+    if (text->count)
+        say_wrapped(lead, "%s", text->items);
+    hs_array_free(text);
+}
+
 void say_field(const char *label, const char *format, ...) {
     va_list values;
     va_start(values, format);
@@ -128,7 +152,7 @@ void say_notes(const char *heading, const hs_notes *notes) {
         hs_page_fold(page, heading, notes);
         return;
     }
-    say_heading(heading);
+    say_heading("%s", heading);
     for (size_t i = 0; i < notes->count; i++)
         say_wrapped("  - ", "%s", notes->items[i]);
 }

@@ -19,6 +19,8 @@ const char *obvious_command(const char *path) {
         name = names_an_error(&files) ? "explain" : "gclog";
     else if (format->parse_dump)
         name = "holders";
+    else if (format->families & HS_FAMILY_HISTOGRAM)
+        name = "info";
     hs_files_close(&files);
     return name;
 }

@@ -9,6 +9,7 @@
 
 #include "plots/gnuplot.h"
 #include "replay/cli/console.h"
+#include "sim/base/units.h"
 #include "sim/catalog.h"
 
 enum { MAX_OPEN_OUTPUTS = 8, MAX_LINKS = 40 };
@@ -16,7 +17,7 @@ enum { MAX_OPEN_OUTPUTS = 8, MAX_LINKS = 40 };
 const option_spec style_options[] = {
     {"json", NULL, "write the result as JSON", 0},
     {"csv", NULL, "write the result as CSV", 0},
-    {"verbose", NULL, "also show the assumptions that always hold", 'v'},
+    {"verbose", NULL, "show every table and assumption, and not just a screenful", 'v'},
     {0},
 };
 
@@ -33,6 +34,11 @@ output_style output_style_of(const arguments *given) {
     if (is_json && is_csv)
         exit_bad_usage(given, "give --json or --csv, not both");
     return is_json ? STYLE_JSON : is_csv ? STYLE_CSV : STYLE_TEXT;
+}
+
+size_t top_count_of(const arguments *given) {
+    bool is_brief = output_style_of(given) == STYLE_TEXT && !console_is_verbose();
+    return option_count(given, "top", is_brief ? BRIEF_TOP_COUNT : FULL_TOP_COUNT);
 }
 
 static void remove_unfinished(void) {
@@ -157,6 +163,14 @@ void output_commit(output_file *output) {
         free(output->unfinished_path);
     }
     *output = (output_file){0};
+}
+
+void announce_file(const char *path, const char *next_step) {
+    struct stat written;
+    if (isatty(STDERR_FILENO) && strcmp(path, "-") != 0 && stat(path, &written) == 0 &&
+        S_ISREG(written.st_mode))
+        inform("heapsim: wrote %s (%s); %s", path, hs_size_label((uint64_t)written.st_size).text,
+               next_step);
 }
 
 static void write_all(const arguments *given, const char *path, const hs_text *content) {

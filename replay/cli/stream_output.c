@@ -60,6 +60,7 @@ void write_stream(const arguments *given, hs_source source) {
         exit_failure(&error);
     output_commit(&output);
     progress_clear();
+    announce_file(path, "'heapsim minheap' finds the heap that it needs");
     warn_all(&stream.warnings);
     hs_stream_free(&stream);
 }

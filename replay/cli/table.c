@@ -25,7 +25,33 @@ void table_add(table *rows, const char *format, ...) {
     hs_array_free(&raw);
 }
 
+static bool is_blank_column(const table *rows, size_t column) {
+    for (size_t i = rows->column_count + column; i < rows->cells.count; i += rows->column_count)
+        if (strcmp(rows->cells.items[i], "-") != 0)
+            return false;
+    return rows->cells.count > rows->column_count;
+}
+
+// `headings` has room for them all, and takes those that stay.
+static void drop_blank_columns(table *rows, const char **headings) {
+    size_t column_count = 0, cell_count = 0;
+    bool is_kept[rows->column_count];
+    for (size_t i = 0; i < rows->column_count; i++)
+        if ((is_kept[i] = !i || !is_blank_column(rows, i)))
+            headings[column_count++] = rows->headings[i];
+    for (size_t i = 0; i < rows->cells.count; i++)
+        if (is_kept[i % rows->column_count])
+            rows->cells.items[cell_count++] = rows->cells.items[i];
+        else
+            free(rows->cells.items[i]);
+    rows->headings = headings;
+    rows->cells.count = cell_count;
+    rows->column_count = column_count;
+}
+
 void table_print(table *rows) {
+    const char *headings[rows->column_count];
+    drop_blank_columns(rows, headings);
     if (console_page()) {
         hs_page_table(console_page(), rows->headings, rows->column_count, rows->cells.items,
                       rows->cells.count);

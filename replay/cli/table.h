@@ -13,7 +13,8 @@ typedef struct {
 table table_start(const char *const *headings);
 // Cells fill the rows from left to right.
 void table_add(table *rows, const char *format, ...) HS_PRINTF(2, 3);
-// Both print to standard output and release the table.
+// Both print to standard output and release the table. A column of only dashes is left out of
+// the text.
 void table_print(table *rows);
 // A cell that a spreadsheet would run as a formula gets a leading apostrophe.
 void table_print_csv(table *rows);

@@ -68,21 +68,20 @@ static uint64_t check_profile(const plan *chosen, const hs_stress_profile *profi
 }
 
 static int run_check(const arguments *given) {
-    static const char *const headings[] = {"stream", ">allocations", ">collections", ">refusals",
-                                           NULL};
+    static const char *const headings[] = {"stream", ">allocations", ">collections",
+                                           ">failed allocations", NULL};
     plan chosen = read_plan(given);
     table rows = table_start(headings);
     const hs_stress_profile *profile;
     uint64_t collections = 0;
     for (size_t i = 0; (profile = hs_stress_profile_at(i)); i++)
         collections += check_profile(&chosen, profile, &rows);
-    table_print(&rows);
-    say_blank_line();
-    say("%s keeps every invariant in a heap of %s.", chosen.trial.policy->name,
+    say("%s passes: it keeps every invariant in a heap of %s.", chosen.trial.policy->name,
         hs_size_label(chosen.heap_bytes).text);
     if (!collections)
         say("It reported no collection. Unless it is a bare allocator, it should call "
             "hs_collected.");
+    say_table(rows);
     return 0;
 }
 

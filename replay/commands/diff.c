@@ -3,19 +3,19 @@
 
 #include "replay/cli/console.h"
 #include "replay/cli/output.h"
-#include "replay/results/calibration.h"
+#include "replay/results/defaults.h"
 #include "replay/results/present.h"
 #include "replay/results/study.h"
 #include "replay/results/tables.h"
 #include "sim/analysis/statistics.h"
 #include "sim/base/arithmetic.h"
 
-enum { BEFORE, AFTER, SIDE_COUNT, DEFAULT_TOP_COUNT = 10 };
+enum { BEFORE, AFTER, SIDE_COUNT };
 
 static const option_spec OPTIONS[] = {
     {"fail-on-growth", "SIZE|N%", "exit with status 3 if a minimum heap grows by more than this",
      0},
-    {"top", "N", "how many types to list; 10 by default", 0},
+    {"top", "N", "how many types to list" TOP_DEFAULT_HELP, 0},
     {0},
 };
 
@@ -54,7 +54,7 @@ static answer study_side(const arguments *given, size_t side, model_choice *mode
     study subject;
     study_open(&subject, &one, true);
     if (side == BEFORE)
-        calibrate_models(&subject, models);
+        *models = study_models(&subject, DEFAULTS_FOR_TEXT, 0);
     answer done = study_minheap(&subject, models);
     count_types(&subject, side, types);
     study_close(&subject);
@@ -108,36 +108,48 @@ static json_t *policy_record(const json_t *before, const json_t *after) {
     return record;
 }
 
-static void add_change(table *rows, const json_t *record, const char *key) {
-    const json_t *sizes = json_find(record, key);
-    double change = json_real_at(sizes, "change");
-    table_add(rows, "%s", size_at(sizes, "before").text);
-    table_add(rows, "%s", size_at(sizes, "after").text);
-    if (fabs(change) > 0)
-        table_add(rows, "%c%s", change > 0 ? '+' : '-', hs_size_label((uint64_t)fabs(change)).text);
+static void add_difference(table *rows, double bytes) {
+    if (fabs(bytes) > 0)
+        table_add(rows, "%c%s", bytes > 0 ? '+' : '-', hs_size_label((uint64_t)fabs(bytes)).text);
     else
         table_add(rows, "-");
+}
+
+static void add_change(table *rows, const json_t *record, const char *key) {
+    const json_t *sizes = json_find(record, key);
+    table_add(rows, "%s", size_at(sizes, "before").text);
+    table_add(rows, "%s", size_at(sizes, "after").text);
+    add_difference(rows, json_real_at(sizes, "change"));
 }
 
 static const char *significance(const hs_minimum *before, const hs_minimum *after) {
     if (after->min_heap_bytes == before->min_heap_bytes)
         return "the same";
     if (after->low_bytes > before->high_bytes)
-        return "needs more";
-    return after->high_bytes < before->low_bytes ? "needs less" : "within the error bars";
+        return "larger";
+    return after->high_bytes < before->low_bytes ? "smaller" : "within the margin of error";
+}
+
+static void say_verdict(const json_t *document, const hs_minimum *before, const hs_minimum *after) {
+    const json_t *first = json_array_get(json_find(document, "results"), 0);
+    const json_t *type = json_array_get(json_find(document, "types"), 0);
+    hs_text text = {0};
+    hs_text_printf(
+        &text, "After the change, the minimum heap under %s is %s: %s, against %s before.",
+        json_text_at(first, "label"), significance(before, after),
+        size_at(first, "min_heap_bytes.after").text, size_at(first, "min_heap_bytes.before").text);
+    if (fabs(json_real_at(type, "peak_live_bytes.change")) > 0)
+        hs_text_printf(&text, " Look first at %s, whose live objects changed most.",
+                       json_text_at(type, "name"));
+    say_text("", &text);
 }
 
 static void print_text(const json_t *document, const hs_minimum *before, const hs_minimum *after) {
     static const char *const policy_headings[] = {
         "policy", ">minimum before", ">after", ">change", "", NULL};
-    static const char *const type_headings[] = {">live at peak before",
-                                                ">after",
-                                                ">change",
-                                                ">allocated before",
-                                                ">after",
-                                                ">change",
-                                                "type",
-                                                NULL};
+    static const char *const type_headings[] = {">live before", ">after", ">change",
+                                                ">allocated",   "type",   NULL};
+    say_verdict(document, before, after);
     const json_t *results = json_find(document, "results"), *types = json_find(document, "types");
     table rows = table_start(policy_headings);
     for (size_t i = 0; i < json_array_size(results); i++) {
@@ -145,11 +157,11 @@ static void print_text(const json_t *document, const hs_minimum *before, const h
         add_change(&rows, json_array_get(results, i), "min_heap_bytes");
         table_add(&rows, "%s", significance(&before[i], &after[i]));
     }
-    table_print(&rows);
+    say_table(rows);
     rows = table_start(type_headings);
     for (size_t i = 0; i < json_array_size(types); i++) {
         add_change(&rows, json_array_get(types, i), "peak_live_bytes");
-        add_change(&rows, json_array_get(types, i), "allocated_bytes");
+        add_difference(&rows, json_real_at(json_array_get(types, i), "allocated_bytes.change"));
         table_add(&rows, "%s", json_text_at(json_array_get(types, i), "name"));
     }
     say_table(rows);
@@ -173,8 +185,8 @@ static bool has_outgrown(const hs_answer *before, const hs_answer *after, allowa
 static int run(const arguments *given) {
     output_style_of(given);
     allowance allowed = option_allowance(given, "fail-on-growth", (allowance){.bytes = HS_UNKNOWN});
-    size_t top_count = option_count(given, "top", DEFAULT_TOP_COUNT);
-    model_choice models = models_choose(given, DEFAULT_POLICIES, 0);
+    size_t top_count = top_count_of(given);
+    model_choice models = {0};
     type_changes types = {0};
     answer old = study_side(given, BEFORE, &models, &types);
     answer new = study_side(given, AFTER, &models, &types);
@@ -190,7 +202,7 @@ static int run(const arguments *given) {
                                      "results", results, "types", type_records(&types, top_count)));
     if (present(given, document, print_csv)) {
         print_text(document, old.found.minima, new.found.minima);
-        say_caveats(given, document);
+        say_caveats(document);
     }
     int status = has_outgrown(&old.found, &new.found, allowed) ? EXIT_OOM_PREDICTED : EXIT_SUCCESS;
     answer_free(&old);
@@ -205,6 +217,7 @@ const command diff_command = {
     .name = "diff",
     .summary = "Compare two inputs, before and after a change, by minimum heap and by type",
     .synopsis = "BEFORE AFTER [--policy P,P...]",
+    .description = OWN_POLICIES_HELP,
     .example = "heapsim diff before.hst after.hst --policy hotspot-g1 --fail-on-growth 10%",
     .min_operands = SIDE_COUNT,
     .max_operands = SIDE_COUNT,

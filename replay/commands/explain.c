@@ -8,7 +8,8 @@
 
 static const option_spec OPTIONS[] = {
     {"heap", "SIZE", "the heap's limit, if the text does not give it", 0},
-    {"json", NULL, "print JSON", 0},
+    {"json", NULL, "write the result as JSON", 0},
+    {"verbose", NULL, "explain more failures and collections than fit a screen", 'v'},
     {0},
 };
 

@@ -4,12 +4,10 @@
 #include "replay/cli/output.h"
 #include "replay/dumps/views.h"
 
-enum { DEFAULT_TOP_COUNT = 10 };
-
 static const option_spec OPTIONS[] = {
     {"request", "SIZE", "would an array of this size, with its header, fit? If not, why", 0},
     {"heap", "SIZE", "the heap's limit: -Xmx, or Android's growth limit", 0},
-    {"top", "N", "how many classes to list; 10 by default", 0},
+    {"top", "N", "list this many of the largest classes", 0},
     {0},
 };
 
@@ -26,7 +24,8 @@ static int run(const arguments *given) {
     dump_question question = {.depth = HS_DEPTH_TRACED,
                               .heap_bytes = positive_size(given, "heap"),
                               .request_bytes = positive_size(given, "request"),
-                              .top_count = option_count(given, "top", DEFAULT_TOP_COUNT)};
+                              .top_count = top_count_of(given),
+                              .lists_classes = option_is_given(given, "top")};
     hs_files files = input_files(given);
     files.wanted_families = HS_FAMILY_DUMP;
     dump_findings *findings = dump_examine(&files, question);
@@ -46,7 +45,7 @@ static int run(const arguments *given) {
 
 const command frag_command = {
     .name = "frag",
-    .summary = "Measure the real fragmentation of a heap dump, and find what pins it",
+    .summary = "Measure the real fragmentation of a heap dump, and find what causes it",
     .synopsis = "DUMP...",
     .description = "Reads HPROF from HotSpot, Dalvik or ART, and OpenJ9's two formats. Of several\n"
                    "dumps of one process it analyses the latest, and shows which classes grew.\n",

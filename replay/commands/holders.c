@@ -1,17 +1,15 @@
-// heapsim holders: who keeps a dumped heap alive, and what cutting the largest holder would buy.
+// heapsim holders: who keeps a dumped heap alive, and what releasing the largest holder would save.
 #include "policies/dump_rules.h"
 #include "replay/cli/console.h"
 #include "replay/cli/inputs.h"
 #include "replay/cli/output.h"
 #include "replay/holders/views.h"
 
-enum { DEFAULT_TOP_COUNT = 10 };
-
 static const option_spec OPTIONS[] = {
     {"depth", "N", "show the dominator tree to this depth", 0},
     {"classes", NULL, "show the retained size of each class", 0},
     {"paths", "CLASS", "show who holds the objects of this class, and by what paths", 0},
-    {"top", "N", "how many entries to list; 10 by default", 0},
+    {"top", "N", "how many entries to list" TOP_DEFAULT_HELP, 0},
     {"heap", "SIZE", "the heap's limit, for the time at which several dumps reach it", 0},
     {0},
 };
@@ -20,9 +18,9 @@ static holders_question question_of(const arguments *given) {
     uint64_t depth = option_count(given, "depth", 0);
     if (depth > HS_DEEPEST_BRANCH || (!depth && option_is_given(given, "depth")))
         exit_bad_usage(given, "--depth must be from 1 to %d", HS_DEEPEST_BRANCH);
-    if (option_count(given, "top", DEFAULT_TOP_COUNT) == 0)
+    if (top_count_of(given) == 0)
         exit_bad_usage(given, "--top must be 1 or more");
-    return (holders_question){.top_count = option_count(given, "top", DEFAULT_TOP_COUNT),
+    return (holders_question){.top_count = top_count_of(given),
                               .tree_depth = (uint32_t)depth,
                               .lists_classes = option_is_given(given, "classes"),
                               .paths_class = option_text(given, "paths")};
@@ -56,7 +54,7 @@ static int run(const arguments *given) {
 
 const command holders_command = {
     .name = "holders",
-    .summary = "Name who keeps a heap dump's objects alive, and what a fix would buy",
+    .summary = "Name who keeps a heap dump's objects alive, and what a fix would save",
     .synopsis = "DUMP...",
     .description =
         "Finds the static fields, threads, ThreadLocals and class loaders that retain most,\n"

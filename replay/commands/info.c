@@ -7,10 +7,8 @@
 #include "replay/info/views.h"
 #include "traces/dumps/histograms.h"
 
-enum { DEFAULT_TOP_COUNT = 10 };
-
 static const option_spec OPTIONS[] = {
-    {"top", "N", "how many types, sites and threads to list; 10 by default", 0},
+    {"top", "N", "how many types, sites and threads to list" TOP_DEFAULT_HELP, 0},
     {0},
 };
 
@@ -20,12 +18,8 @@ static int info_of_stream(const arguments *given, hs_files *files, hs_source sou
     bool wants_plot = plot_is_wanted(given);
     hs_stream stream = {0};
     hs_statistics statistics = {0};
-    stream_info info = {given->operands[0],
-                        input_format(files),
-                        &stream,
-                        &statistics,
-                        option_count(given, "top", DEFAULT_TOP_COUNT),
-                        series};
+    stream_info info = {given->operands[0], input_format(files), &stream,
+                        &statistics,        top_count_of(given), series};
     hs_error error;
     if (!hs_statistics_read(source, &stream, &statistics, &error))
         exit_failure(&error);
@@ -50,7 +44,7 @@ static int info_of_histograms(const arguments *given, hs_files *files) {
     hs_input *const *inputs = hs_files_inputs(files, &error);
     if (!inputs || !hs_histograms_read(inputs, files->input_count, &histograms, &error))
         exit_failure(&error);
-    dump_findings series = {.question.top_count = option_count(given, "top", DEFAULT_TOP_COUNT),
+    dump_findings series = {.question.top_count = top_count_of(given),
                             .dumps.series = histograms.series,
                             .growth = hs_series_growth(&histograms.series)};
     int status = info_of_stream(given, files, hs_histograms_source(&histograms),
@@ -65,7 +59,7 @@ static int info_of_dump(const arguments *given, hs_files *files) {
     output_style style = output_style_of(given);
     bool wants_plot = plot_is_wanted(given);
     dump_question question = {.depth = wants_plot ? HS_DEPTH_TRACED : HS_DEPTH_SIZES,
-                              .top_count = option_count(given, "top", DEFAULT_TOP_COUNT)};
+                              .top_count = top_count_of(given)};
     dump_findings *findings = dump_examine(files, question);
     warn_all(&findings->survey.warnings);
     if (style == STYLE_JSON)

@@ -1,5 +1,6 @@
 // heapsim minheap: the smallest heap that survives, and a recommended one.
 #include "plots/sizing.h"
+#include "replay/cli/console.h"
 #include "replay/cli/output.h"
 #include "replay/results/defaults.h"
 #include "replay/results/minima.h"
@@ -8,7 +9,7 @@
 #include "replay/results/tables.h"
 
 static const option_spec OPTIONS[] = {
-    {"no-range", NULL, "skip the error bar, which takes most of the time", 0},
+    {"no-range", NULL, "skip the range, which takes most of the time", 0},
     {0},
 };
 
@@ -21,8 +22,9 @@ static int run(const arguments *given) {
     answer done = study_minheap(&subject, &choice);
     if (present(given, done.document, print_minima_csv)) {
         say_minima_verdict(&done.found);
-        say_minima_details(&done.found, option_is_given(given, "verbose"));
-        say_caveats(given, done.document);
+        say_minima_details(&done.found, console_is_verbose());
+        say_caveats(done.document);
+        say_what_verbose_adds("flags for each collector, and why each fails below its minimum");
     }
     if (wants_plot)
         plot_write(given, hs_plot_minima(&done.found, title_of(done.document)));

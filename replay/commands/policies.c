@@ -9,6 +9,8 @@
 #include "sim/base/arithmetic.h"
 #include "sim/base/units.h"
 
+enum { PARAMETER_COLUMNS = 26 };
+
 static json_t *parameter_record(const hs_parameter *parameter) {
     static const char *const types[] = {
         [HS_PARAMETER_SIZE] = "size",     [HS_PARAMETER_COUNT] = "count",
@@ -58,12 +60,13 @@ static void say_parameters(const json_t *parameters) {
         const json_t *each = json_array_get(parameters, i);
         const char *type = json_text_at(each, "type"), *choices = json_text_at(each, "choices");
         const char *fallback = json_text_at(each, "default");
-        say("  %s=%s%s%s", json_text_at(each, "name"),
-            *choices                      ? choices
-            : strcmp(type, "switch") == 0 ? "on|off"
-                                          : type,
-            *fallback ? ", by default " : "", fallback);
-        say_wrapped("      ", "%s", json_text_at(each, "help"));
+        const char *form = *choices ? choices : strcmp(type, "switch") == 0 ? "on|off" : type;
+        hs_text lead = {0};
+        hs_text_printf(&lead, "  %s=%s", json_text_at(each, "name"), form);
+        hs_text_printf(&lead, "%*s  ", (int)hs_minus(PARAMETER_COLUMNS, lead.count), "");
+        say_wrapped(lead.items, "%s%s%s", json_text_at(each, "help"), *fallback ? "; default " : "",
+                    fallback);
+        hs_array_free(&lead);
     }
 }
 
@@ -78,6 +81,24 @@ static void say_devices(const json_t *devices) {
             table_add(&rows, "%s", hs_size_flag_label(json_count_at(device, keys[key])).text);
     }
     say_table(rows);
+}
+
+static void say_all(const json_t *policies, const json_t *devices) {
+    say("A policy models one collector. Choose with --policy; 'heapsim policies NAME' lists "
+        "parameters.");
+    say_blank_line();
+    for (size_t i = 0; i < json_array_size(policies); i++) {
+        const json_t *policy = json_array_get(policies, i);
+        if (console_is_verbose())
+            say_policy(policy);
+        else
+            say("%-20s%s", json_text_at(policy, "name"), json_text_at(policy, "summary"));
+    }
+    if (console_is_verbose())
+        say_devices(devices);
+    say_blank_line();
+    say("--jvm-flags and --container set up a JVM, and --device an Android device.");
+    say_what_verbose_adds("the devices, and how far each policy was checked");
 }
 
 static int run(const arguments *given) {
@@ -98,11 +119,7 @@ static int run(const arguments *given) {
         say_policy(json_array_get(policies, 0));
         say_parameters(json_find(json_array_get(policies, 0), "parameters"));
     } else {
-        for (size_t i = 0; i < json_array_size(policies); i++)
-            say_policy(json_array_get(policies, i));
-        say_devices(json_find(document, "devices"));
-        say_blank_line();
-        say("--jvm-flags and --container set up a JVM. 'heapsim policies NAME' lists parameters.");
+        say_all(policies, json_find(document, "devices"));
     }
     json_decref(document);
     return EXIT_SUCCESS;

@@ -9,11 +9,12 @@
 #include "sim/base/arithmetic.h"
 #include "sim/search/batches.h"
 
-enum { MAX_PANELS = 16 };
+enum { MAX_PANELS = 16, BRIEF_SHARE_COUNT = 3 };
 
 static const option_spec RUN_OPTIONS[] = {
     {"heap", "SIZE", "the hard limit: -Xmx, or Android's growth limit", 0},
-    {"keep-going", NULL, "go on after a refusal, as a program that catches the error does", 0},
+    {"keep-going", NULL,
+     "go on after a failed allocation, as a program that catches the error does", 0},
     {0},
 };
 
@@ -38,10 +39,11 @@ static void say_figures(const hs_model *model, const hs_result *result) {
               hs_count_label(run.full_collections).text, hs_cycles_label(&run).text);
     if (!result->has_peak)
         return;
-    say_field("GC work", "%s marked, %s copied, %s swept",
-              hs_size_label(result->work.marked_bytes).text,
-              hs_size_label(result->work.copied_bytes).text,
-              hs_size_label(result->work.swept_bytes).text);
+    if (console_is_verbose())
+        say_field("GC work", "%s marked, %s copied, %s swept",
+                  hs_size_label(result->work.marked_bytes).text,
+                  hs_size_label(result->work.copied_bytes).text,
+                  hs_size_label(result->work.swept_bytes).text);
     const hs_pause_totals *pauses = &result->pauses;
     if (!(result->gc_seconds > 0))
         return;
@@ -58,46 +60,77 @@ static void say_figures(const hs_model *model, const hs_result *result) {
 }
 
 static void say_what_fills_heap(const hs_answer *found, size_t index) {
-    say_table(share_table(&found->results[index].failure, &found->stream.catalog, false));
-    say_table(share_table(&found->results[index].failure, &found->stream.catalog, true));
+    const hs_failure *failure = &found->results[index].failure;
+    size_t top_count = console_is_verbose() ? SIZE_MAX : BRIEF_SHARE_COUNT;
+    if (console_is_verbose() || !failure->sites.count)
+        say_table(share_table(failure, &found->stream.catalog, false, top_count));
+    say_table(share_table(failure, &found->stream.catalog, true, top_count));
+}
+
+static void say_outcome(const hs_answer *found, size_t index) {
+    hs_notes verdict = {0};
+    tell_outcome(found, index, &verdict);
+    say_wrapped("", "%s", verdict.items[0]);
+    hs_notes_free(&verdict);
+}
+
+static void say_remedy(const hs_result *result) {
+    if (remedy_for(result))
+        say_wrapped("", "%s", remedy_for(result));
 }
 
 static void print_detail(const hs_answer *found) {
     const hs_result *result = &found->results[0];
-    hs_notes verdict = {0};
-    tell_outcome(found, 0, &verdict);
-    say_wrapped("", "%s", verdict.items[0]);
-    hs_notes_free(&verdict);
+    say_outcome(found, 0);
+    say_remedy(result);
     say_what_fills_heap(found, 0);
     say_blank_line();
     say_figures(found->models, result);
-    if (result->has_peak)
-        say_heap("After the collection that left most in use", &result->at_peak, result);
-    if (result->refusals)
+    if (result->has_peak && console_is_verbose())
+        say_heap("At the peak of the heap after GC", &result->at_peak, result);
+    if (result->refusals && console_is_verbose())
         say_heap("At the failure", &result->failure.heap, result);
 }
 
-static void print_comparison(const hs_answer *found) {
-    hs_notes verdicts = {0};
+static void say_policies(const hs_answer *found, bool have_failed) {
+    hs_text names = {0};
     for (size_t i = 0; i < found->count; i++)
-        tell_outcome(found, i, &verdicts);
-    for (size_t i = 0; i < verdicts.count; i++) {
-        say_wrapped("", "%s", verdicts.items[i]);
-        say_blank_line();
+        if (hs_result_has_failed(&found->results[i]) == have_failed)
+            hs_text_printf(&names, "%s%s", names.count ? ", " : "", found->models[i].label);
+    say_text(have_failed ? "Out of memory  " : "Survives       ", &names);
+}
+
+// The first run that fails; else the first with a leak; else the first.
+static size_t worst_run(const hs_answer *found) {
+    size_t worst = 0;
+    for (size_t i = 0; i < found->count; i++) {
+        if (hs_result_has_failed(&found->results[i]))
+            return i;
+        if (!remedy_for(&found->results[worst]) && remedy_for(&found->results[i]))
+            worst = i;
     }
-    hs_notes_free(&verdicts);
+    return worst;
+}
+
+static void print_comparison(const arguments *given, const hs_answer *found) {
+    size_t worst = worst_run(found);
+    say_policies(found, true);
+    say_policies(found, false);
+    say_remedy(&found->results[worst]);
     hs_run_summaries runs = hs_summarise_runs(found);
-    table outcomes = outcome_table(&runs);
+    say_table(outcome_table(&runs));
+    say_if_uncalibrated(given);
     hs_array_free(&runs);
-    table_print(&outcomes);
-    say_table(occupancy_table(found));
-    for (size_t i = 0; i < found->count; i++)
-        if (found->results[i].failure.types.count) {
-            say_blank_line();
-            say("What fills the heap when %s fails:", found->models[i].label);
+    for (size_t i = 0; i < found->count; i++) {
+        if (i != worst && !console_is_verbose() && !found->results[i].did_not_start)
+            continue;
+        say_blank_line();
+        say_outcome(found, i);
+        if (i == worst)
             say_what_fills_heap(found, i);
-            break;
-        }
+    }
+    if (console_is_verbose())
+        say_table(occupancy_table(found));
 }
 
 static model_choice choose(const arguments *given, const char *default_policies) {
@@ -120,8 +153,7 @@ static output_file open_if_given(const arguments *given, const char *option, con
     return path ? output_open(given, path, written) : (output_file){0};
 }
 
-static int run_models(const arguments *given, model_choice *choice,
-                      void (*print_text)(const hs_answer *)) {
+static int run_models(const arguments *given, model_choice *choice, bool is_comparison) {
     output_style_of(given);
     hs_run_view view = view_of(given);
     bool wants_plot = plot_is_wanted(given);
@@ -152,8 +184,12 @@ static int run_models(const arguments *given, model_choice *choice,
             "This input tells of objects in bulk, so the holes in the plot are not real ones.");
     if (wanted.gc_log != stdout && wanted.placements != stdout &&
         present(given, done.document, print_results_csv)) {
-        print_text(&done.found);
-        say_caveats(given, done.document);
+        if (is_comparison)
+            print_comparison(given, &done.found);
+        else
+            print_detail(&done.found);
+        say_caveats(done.document);
+        say_what_verbose_adds("the heap at its peak and at a failure, and every assumption");
     }
     if (wants_plot)
         plot_write(given, observers_plot(observers, &runs, view, title_of(done.document)));
@@ -173,12 +209,12 @@ static int run_replay(const arguments *given) {
         exit_bad_usage(given, "replay takes one policy; 'heapsim compare' takes several");
     if (option_is_given(given, "gc-log") && !policy->log_collection)
         exit_bad_usage(given, "--gc-log: %s models no runtime with a GC log", policy->name);
-    return run_models(given, &choice, print_detail);
+    return run_models(given, &choice, false);
 }
 
 static int run_compare(const arguments *given) {
     model_choice choice = choose(given, DEFAULT_POLICIES);
-    return run_models(given, &choice, print_comparison);
+    return run_models(given, &choice, true);
 }
 
 const command replay_command = {

@@ -45,6 +45,7 @@ static int run(const arguments *given) {
     progress_clear();
     fwrite(page.html.items, 1, page.html.count, output.file);
     output_commit(&output);
+    announce_file(option_text(given, "output"), "open it in a browser");
     hs_array_free(&page.html);
     return EXIT_SUCCESS;
 }

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "plots/sizing.h"
+#include "replay/cli/console.h"
 #include "replay/cli/output.h"
 #include "replay/results/defaults.h"
 #include "replay/results/present.h"
@@ -11,6 +12,8 @@
 #include "replay/sweep/advice.h"
 #include "replay/sweep/shards.h"
 #include "sim/base/memory.h"
+
+enum { SCREEN_ROWS = 20 };
 
 static const option_spec SWEEP_OPTIONS[] = {
     {"heap", "SIZES", "32m,48m or 32m..512m[:STEP], or multiples of peak live; 1x..6x by default",
@@ -50,17 +53,27 @@ static wishes wishes_of(const arguments *given) {
     return wanted;
 }
 
+static void print_text(const arguments *given, const sweep *done, outside_heap outside) {
+    bool is_abridged = done->is_whole && done->runs.count > SCREEN_ROWS && !console_is_verbose();
+    hs_run_summaries key = is_abridged ? key_runs(&done->runs) : (hs_run_summaries){0};
+    if (done->is_whole)
+        say_advice(done, outside);
+    else
+        say("This is one shard. Write each with --json, and 'heapsim merge' gives the advice.");
+    say_table(outcome_table(is_abridged ? &key : &done->runs));
+    say_if_uncalibrated(given);
+    say_caveats(done->document);
+    say_what_verbose_adds(is_abridged ? "the other sizes, container limits and every assumption"
+                                      : "container limits and every assumption");
+    hs_array_free(&key);
+}
+
 static int finish(const arguments *given, wishes wanted, sweep done) {
     wanted.outside.measured_bytes = done.beside_heap_bytes;
     json_t *advice = done.is_whole ? advice_records(&done, wanted.outside) : json_null();
     json_object_set_new(done.document, "advice", advice);
-    if (present(given, done.document, print_results_csv)) {
-        if (done.is_whole)
-            say_advice(&done, wanted.outside);
-        table rows = outcome_table(&done.runs);
-        table_print(&rows);
-        say_caveats(given, done.document);
-    }
+    if (present(given, done.document, print_results_csv))
+        print_text(given, &done, wanted.outside);
     if (wanted.chart)
         plot_write(given, wanted.chart(&done.runs, title_of(done.document)));
     int status = exit_status_of(given, &done.runs);

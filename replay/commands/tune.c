@@ -49,7 +49,7 @@ static int run(const arguments *all) {
     if (present(&given, document, print_ranking_csv)) {
         say_tuning_verdict(&ranked);
         say_ranking(&ranked);
-        say_caveats(&given, document);
+        say_caveats(document);
     }
     if (wants_plot)
         plot_write(&given, tuning_plot(&tuned, goals, title_of(document)));

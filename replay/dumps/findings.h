@@ -12,6 +12,7 @@ typedef struct {
     uint64_t heap_bytes;    // 0 if the limit is not known.
     uint64_t request_bytes; // 0 for none.
     size_t top_count;       // How many classes a table lists.
+    bool lists_classes;     // In the text of `frag`, even without --verbose.
 } dump_question;
 
 typedef struct {

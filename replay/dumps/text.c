@@ -1,4 +1,4 @@
-// Findings for a person: where the heap went, what fits, what is in the way, and then the classes.
+// Findings for a person: the verdict, what is in the way, where the heap went, and what fits.
 #include <inttypes.h>
 #include <math.h>
 #include <time.h>
@@ -6,6 +6,7 @@
 #include "replay/cli/console.h"
 #include "replay/cli/table.h"
 #include "replay/dumps/views.h"
+#include "replay/results/present.h"
 #include "sim/base/arithmetic.h"
 #include "sim/base/units.h"
 
@@ -38,7 +39,7 @@ static void say_layout(const hs_graph *graph) {
     if (layout->alignment_bytes > 8)
         hs_text_printf(&line, ", aligned to %" PRIu32, layout->alignment_bytes);
     if (graph->neighbours)
-        hs_text_printf(&line, "; fits %.1f%% of neighbours",
+        hs_text_printf(&line, "; matches %.1f%% of the addresses",
                        hs_percent(graph->exact_neighbours, graph->neighbours));
     else if (!graph->layout_was_given)
         hs_text_printf(&line, "; assumed");
@@ -60,7 +61,8 @@ static void say_origin(const dump_findings *findings) {
     if (seconds && gmtime_r(&seconds, &time) && strftime(date, sizeof date, "%F %T", &time))
         say_field("Taken", "%s", date);
     say_runtime(graph);
-    say_layout(graph);
+    if (console_is_verbose())
+        say_layout(graph);
 }
 
 static void print_classes(const dump_findings *findings) {
@@ -113,8 +115,8 @@ static void say_trend(const hs_series *series) {
 }
 
 void dump_print_growth(const dump_findings *findings) {
-    static const char *const HEADINGS[] = {">growth",  ">an hour",  ">first", ">last",
-                                           ">objects", ">steps up", "class",  NULL};
+    static const char *const HEADINGS[] = {">growth",  ">an hour", ">first", ">last",
+                                           ">objects", ">rose in", "class",  NULL};
     const hs_series *series = &findings->dumps.series;
     if (!series->dumps.count)
         return;
@@ -150,26 +152,27 @@ void dump_print_growth(const dump_findings *findings) {
 void dump_info_print_text(const dump_findings *findings) {
     const hs_record_counts *records = &findings->dumps.graph.records;
     const hs_class_tally *all = &findings->survey.all_classes;
-    say_origin(findings);
-    say_wrapped("Records      ", "%s classes, %s instances, %s object arrays, %s primitive arrays",
-                hs_count_label(records->classes).text, hs_count_label(records->instances).text,
-                hs_count_label(records->object_arrays).text,
-                hs_count_label(records->primitive_arrays).text);
-    say_field("Holds", "%s in %s objects", hs_size_label(all->bytes).text,
-              hs_count_label(all->objects).text);
+    say("The dump holds %s in %s objects, garbage included.", hs_size_label(all->bytes).text,
+        hs_count_label(all->objects).text);
+    say("'heapsim holders' names who keeps them alive, and 'heapsim frag' measures fragmentation.");
     dump_print_growth(findings);
-    print_classes(findings);
     say_blank_line();
-    say("`heapsim holders` names who keeps these objects alive, and `heapsim frag` measures the "
-        "holes.");
+    say_origin(findings);
+    say_field("Records", "%s classes, %s instances, %s object arrays, %s primitive arrays",
+              hs_count_label(records->classes).text, hs_count_label(records->instances).text,
+              hs_count_label(records->object_arrays).text,
+              hs_count_label(records->primitive_arrays).text);
+    print_classes(findings);
 }
 
 static void add_size_if(bool is_known, table *rows, uint64_t bytes) {
     table_add(rows, "%s", is_known ? hs_size_label(bytes).text : "-");
 }
 
-static void add_space_row(table *rows, const hs_graph *graph, const hs_space *space,
-                          const hs_space_tally *tally) {
+static void add_space_row(table *rows, const dump_findings *findings, size_t index) {
+    const hs_graph *graph = &findings->dumps.graph;
+    const hs_space *space = &graph->spaces.items[index];
+    const hs_space_tally *tally = &findings->survey.spaces.items[index];
     bool has_holes = !space->is_scattered;
     table_add(rows, "%s%s", space->name, space->is_outside_heap ? " *" : "");
     table_add(rows, "%s", hs_count_label(tally->objects).text);
@@ -179,8 +182,11 @@ static void add_space_row(table *rows, const hs_graph *graph, const hs_space *sp
     add_size_if(has_holes, rows, tally->hole_bytes);
     table_add(rows, "%s", has_holes ? hs_count_label(tally->holes).text : "-");
     add_size_if(has_holes, rows, tally->largest_hole_bytes);
-    if (has_holes && !hs_is_trivial(tally->hole_bytes, tally->live_bytes + tally->garbage_bytes))
-        table_add(rows, "%.2f", hs_fragmentation(tally->largest_hole_bytes, tally->hole_bytes));
+    // Scattered holes can refuse a request only where objects are allocated into them.
+    if (has_holes && space->reuses_holes &&
+        !hs_is_trivial(tally->hole_bytes, tally->live_bytes + tally->garbage_bytes))
+        table_add(rows, "%.0f%%",
+                  100 * hs_fragmentation(tally->largest_hole_bytes, tally->hole_bytes));
     else
         table_add(rows, "-");
 }
@@ -193,17 +199,17 @@ static void print_spaces(const dump_findings *findings) {
     bool has_outsider = false;
     table rows = table_start(HEADINGS);
     for (size_t i = 0; i < graph->spaces.count; i++) {
-        add_space_row(&rows, graph, &graph->spaces.items[i], &findings->survey.spaces.items[i]);
+        add_space_row(&rows, findings, i);
         has_outsider |= graph->spaces.items[i].is_outside_heap;
     }
-    say_heading("Where the heap went");
-    table_print(&rows);
+    say_table(rows);
     if (has_outsider)
         say("* does not count against the heap's limit");
 }
 
 static void print_prospects(const dump_findings *findings) {
-    static const char *const HEADINGS[] = {"", ">heap spans", ">largest allocation", NULL};
+    static const char *const HEADINGS[] = {"", ">heap in use, with holes", ">largest allocation",
+                                           NULL};
     static const char *const MOMENTS[HS_MOMENT_COUNT] = {"now", "after a GC", "if compacted"};
     const hs_prospects *prospects = &findings->survey.prospects;
     table rows = table_start(HEADINGS);
@@ -218,26 +224,23 @@ static void print_prospects(const dump_findings *findings) {
             table_add(&rows, "%s to %s", hs_size_label(own.start).text,
                       hs_size_label(own.end).text);
     }
-    say_blank_line();
     if (prospects->heap_is_given)
-        say("What fits under a limit of %s", hs_size_label(prospects->heap_bytes).text);
+        say_heading("What fits under a limit of %s", hs_size_label(prospects->heap_bytes).text);
     else
-        say("What fits if the heap may not grow");
+        say_heading("What fits if the heap may not grow");
     table_print(&rows);
     if (hs_min(largest[HS_MOMENT_COLLECTED].start, largest[HS_MOMENT_COMPACTED].start) <
         largest[HS_MOMENT_NOW].start)
         say("Less fits later because live objects move into the free range, as from young to old.");
     for (hs_moment moment = 0; !prospects->heap_is_given && moment < HS_MOMENT_COUNT; moment++) {
         if (largest[moment].end > hs_spanned_bytes(hs_prospects_total(prospects, moment))) {
-            say_wrapped("",
-                        "An allocation can be larger than the span beside it: the heap keeps its "
-                        "present size of %s, and all of that beyond the span is free.",
-                        hs_size_label(prospects->heap_bytes).text);
+            say_wrapped(
+                "",
+                "The heap keeps its present size of %s, so what a GC frees can be allocated again.",
+                hs_size_label(prospects->heap_bytes).text);
             break;
         }
     }
-    say("Compaction would win back %s beyond what a GC does.",
-        hs_size_label(findings->survey.compaction_bytes).text);
 }
 
 static void print_hole_sizes(const hs_space_tally *total) {
@@ -262,13 +265,14 @@ static void print_hole_sizes(const hs_space_tally *total) {
 
 static void say_pin_class(const hs_graph *graph, const hs_pin_class *own) {
     const hs_pin *pin = &own->strongest[0];
-    say("  %s: %s pin%s, %s", own->name, hs_count_label(own->pins).text, own->pins == 1 ? "" : "s",
-        hs_size_label(own->bytes).text);
     hs_text company = {0};
     if (pin->objects > 1)
         hs_text_printf(&company, " with %" PRIu32 " neighbour%s", pin->objects - 1,
                        pin->objects > 2 ? "s" : "");
-    say_wrapped("    ", "Freeing the one at 0x%" PRIx64 "%s (%s) would join %s and %s into %s.",
+    say_wrapped("  - ",
+                "%s %s (%s in all). Freeing the one at 0x%" PRIx64
+                "%s (%s) would join free blocks of %s and %s into one of %s.",
+                hs_count_label(own->pins).text, own->name, hs_size_label(own->bytes).text,
                 graph->nodes.items[pin->node].address, hs_text_string(&company),
                 hs_size_label(pin->bytes).text, hs_size_label(pin->free_before_bytes).text,
                 hs_size_label(pin->free_after_bytes).text,
@@ -281,8 +285,9 @@ static void say_pin_class(const hs_graph *graph, const hs_pin_class *own) {
 static void print_pins(const dump_findings *findings) {
     if (!findings->survey.pins.count)
         return;
-    say_heading("What pins the heap: live objects that keep free ranges apart after a GC");
-    for (size_t i = 0; i < hs_min(findings->survey.pins.count, MOST_PIN_CLASSES); i++)
+    say_heading("Live objects that keep free blocks apart");
+    for (size_t i = 0;
+         i < hs_min(findings->survey.pins.count, console_is_verbose() ? MOST_PIN_CLASSES : 1); i++)
         say_pin_class(&findings->dumps.graph, &findings->survey.pins.items[i]);
 }
 
@@ -295,8 +300,8 @@ static void explain_cause(const dump_findings *findings, hs_text *answer) {
                        hs_size_label(findings->survey.prospects.heap_bytes).text);
     else if (verdict->cause == HS_CAUSE_FRAGMENTATION)
         hs_text_printf(answer,
-                       " The cause is fragmentation: it needs %s in one piece, and of the %s that "
-                       "are free the largest piece is %s.",
+                       " The cause is fragmentation: it needs %s of contiguous space. %s is free, "
+                       "but the largest free block is %s.",
                        hs_size_label(obstacle->needed_bytes).text,
                        hs_size_label(obstacle->free_bytes).text,
                        hs_size_label(obstacle->largest_free_bytes).text);
@@ -348,42 +353,68 @@ void dump_explain_verdict(const dump_findings *findings, hs_text *answer) {
                        hs_size_flag_label(verdict->least_heap_bytes).text);
 }
 
-static void say_verdict(const dump_findings *findings) {
-    if (!findings->question.request_bytes)
+static void describe_fragmentation(const dump_findings *findings, hs_text *text) {
+    const hs_survey *survey = &findings->survey;
+    if (!findings->dumps.graph.shows_holes) {
+        hs_text_printf(
+            text,
+            "This dump does not show the heap's holes, so its fragmentation cannot be measured.");
         return;
-    hs_text answer = {0};
-    dump_explain_verdict(findings, &answer);
-    say_blank_line();
-    say_wrapped("", "%s", answer.items);
-    hs_array_free(&answer);
+    }
+    if (survey->is_packed) {
+        hs_text_printf(
+            text, "The heap is not fragmented: after a GC, compaction would free next to nothing.");
+        return;
+    }
+    hs_text_printf(text, "Fragmentation costs %s, which a GC would not free but compaction would.",
+                   hs_size_label(survey->compaction_bytes).text);
+    hs_range largest = hs_prospects_largest_request(&survey->prospects, HS_MOMENT_COLLECTED);
+    hs_text_printf(text, " After a GC, the largest allocation that fits is %s%s%s.",
+                   largest.start < largest.end ? "at least " : "",
+                   hs_size_label(largest.start).text,
+                   survey->prospects.heap_is_given ? "" : ", unless the heap grows");
+}
+
+void dump_frag_print_verdict(const dump_findings *findings) {
+    hs_text text = {0};
+    if (findings->question.request_bytes)
+        dump_explain_verdict(findings, &text);
+    else
+        describe_fragmentation(findings, &text);
+    say_text("", &text);
 }
 
 static void say_next_step(const dump_findings *findings) {
     const hs_survey *survey = &findings->survey;
-    bool is_refused =
-        survey->verdict.request_bytes && survey->verdict.fits[HS_MOMENT_COLLECTED] == HS_FIT_NO;
-    if (console_page() ||
-        (is_refused ? survey->verdict.cause != HS_CAUSE_FULL : !survey->is_packed))
-        return;
-    bool is_sure = findings->dumps.graph.shows_holes && survey->is_packed;
-    say_blank_line();
-    say_wrapped("", "%sTo see who holds the %s that are live, run `heapsim holders %s`.",
-                is_sure ? "Fragmentation is not what takes this heap: after a GC, compaction would "
-                          "win back next to nothing. "
-                        : "",
-                hs_size_label(survey->total.live_bytes).text, findings->input);
+    hs_fit fit = survey->verdict.fits[HS_MOMENT_COLLECTED];
+    bool is_asked = survey->verdict.request_bytes, is_refused = is_asked && fit == HS_FIT_NO;
+    if (is_refused ? survey->verdict.cause == HS_CAUSE_FULL : survey->is_packed)
+        say("'heapsim holders' names who keeps the %s of live objects alive.",
+            hs_size_label(survey->total.live_bytes).text);
+    else if (is_refused && survey->verdict.cause == HS_CAUSE_FRAGMENTATION)
+        say("Reuse or split large arrays, or raise the limit.");
+    else if (!is_asked && findings->dumps.graph.shows_holes)
+        say("To test an allocation that failed, add --request SIZE and the limit as --heap SIZE.");
 }
 
 void dump_frag_print_text(const dump_findings *findings) {
-    say_origin(findings);
-    say_verdict(findings);
-    say_next_step(findings);
+    if (!console_page()) {
+        dump_frag_print_verdict(findings);
+        say_next_step(findings);
+    }
+    if (console_is_verbose()) {
+        say_blank_line();
+        say_origin(findings);
+    }
     print_spaces(findings);
-    if (findings->dumps.graph.shows_holes)
-        print_prospects(findings);
-    print_hole_sizes(&findings->survey.open);
     print_pins(findings);
+    if (console_is_verbose() && findings->dumps.graph.shows_holes)
+        print_prospects(findings);
+    if (console_is_verbose())
+        print_hole_sizes(&findings->survey.open);
     dump_print_growth(findings);
-    print_classes(findings);
-    say_notes("Assumptions", &findings->survey.assumptions);
+    if (console_is_verbose() || findings->question.lists_classes)
+        print_classes(findings);
+    say_assumptions(&findings->survey.assumptions);
+    say_what_verbose_adds("the runtime, what fits, hole sizes, classes and every assumption");
 }

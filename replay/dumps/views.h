@@ -18,6 +18,9 @@ extern const char *const dump_csv_headings[];
 void dump_add_row(table *rows, const char *kind, const char *name, uint64_t count, uint64_t bytes);
 
 json_t *dump_frag_document(const dump_findings *findings);
+// The answer to the request if there is one; else how fragmented the heap is.
+void dump_frag_print_verdict(const dump_findings *findings);
+// On a page, which has the verdict at its top, it leaves that out.
 void dump_frag_print_text(const dump_findings *findings);
 void dump_frag_print_csv(const dump_findings *findings);
 

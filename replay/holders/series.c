@@ -14,8 +14,8 @@ static hs_label hourly(double bytes_per_second) {
 
 static void say_fastest(const holders_findings *findings) {
     static const char *const VERDICTS[HS_TREND_COUNT] = {
-        [HS_TREND_UNKNOWN] = "The dumps do not tell its pace.",
-        [HS_TREND_STEADY] = "That is no steady growth.",
+        [HS_TREND_UNKNOWN] = "The dumps do not show how fast.",
+        [HS_TREND_STEADY] = "The growth is not steady.",
         [HS_TREND_UNPROVEN] =
             "It may be a leak, or start-up; more dumps over a longer time would tell.",
         [HS_TREND_LEAK] = "It looks like a leak.",
@@ -43,9 +43,8 @@ static void say_time_left(const holders_findings *findings, size_t index) {
     if (hs_result_has_failed(result))
         say_wrapped("", "Under %s these dumps do not all fit in %s.", model->label, heap.text);
     else if (isnan(forecast->oom_seconds))
-        say_wrapped(
-            "", "The heap as a whole shows no growth that would give a time at which %s are full.",
-            heap.text);
+        say_wrapped("", "The heap as a whole does not grow, so it is not forecast to fill %s.",
+                    heap.text);
     else
         say_wrapped("",
                     "If the growth goes on, %s fills %s about %s after the last dump (%s to %s).",
@@ -55,7 +54,7 @@ static void say_time_left(const holders_findings *findings, size_t index) {
 }
 
 void holders_print_growth(const holders_findings *findings) {
-    static const char *const HEADINGS[] = {">first", ">last",  ">an hour", ">steps up",
+    static const char *const HEADINGS[] = {">first", ">last",  ">an hour", ">rose in",
                                            "trend",  "holder", NULL};
     const hs_series *series = &findings->dump->dumps.series;
     if (!findings->dump->dumps.history.dumps.count)
@@ -68,7 +67,7 @@ void holders_print_growth(const holders_findings *findings) {
     for (size_t i = 0; i < findings->replays.count; i++)
         say_time_left(findings, i);
     if (!findings->replays.count)
-        say("Give the heap's limit with --heap for the time at which it is full.");
+        say("Give the heap's limit with --heap to learn when it will be full.");
     table rows = table_start(HEADINGS);
     for (size_t i = 0; i < findings->growths.count; i++) {
         const hs_holder_growth *own = &findings->growths.items[i];

@@ -1,8 +1,8 @@
-// Holders for a person: the suspects in sentences, what cutting the first would buy, and the
-// tables.
+// Holders for a person: the largest in sentences, what freeing it would save, and the tables.
 #include "replay/cli/console.h"
 #include "replay/cli/table.h"
 #include "replay/holders/views.h"
+#include "replay/results/present.h"
 #include "sim/base/arithmetic.h"
 
 // Smaller suspects get only a row of the table.
@@ -92,70 +92,65 @@ static void describe_keepers(const hs_suspect *suspect, hs_text *text) {
                        suspect->variable->method);
 }
 
-static void say_suspect(const holders_findings *findings, const hs_suspect *suspect,
-                        const char *lead) {
+static void say_suspect(const holders_findings *findings, const hs_suspect *suspect) {
     const hs_holder *holder = suspect->holder;
     hs_text text = {0};
     if (holder->kind == HS_HOLDER_SHARED)
-        hs_text_printf(
-            &text,
-            "Several owners share %s (%.0f%%) in %s %s, so cutting one of them frees none of it.",
-            hs_size_label(holder->retained_bytes).text, share_of(findings, holder->retained_bytes),
-            hs_count_label(holder->members).text,
-            hs_type_at_place(&findings->holdings, holder->largest));
+        hs_text_printf(&text,
+                       "Several owners share %s (%.0f%%) in %s %s, so clearing one of their "
+                       "references frees nothing.",
+                       hs_size_label(holder->retained_bytes).text,
+                       share_of(findings, holder->retained_bytes),
+                       hs_count_label(holder->members).text,
+                       hs_type_at_place(&findings->holdings, holder->largest));
     else
         describe_owner(findings, holder, &text);
     describe_pile(&findings->holdings, suspect, &text);
     describe_keepers(suspect, &text);
-    say_blank_line();
-    say_wrapped(lead, "%s", text.items);
+    say_text("", &text);
     say_path(&suspect->path);
-    hs_array_free(&text);
+}
+
+static bool stands_out(const holders_findings *findings, size_t suspect) {
+    return suspect < findings->suspects.count &&
+           share_of(findings, findings->suspects.items[suspect].holder->retained_bytes) >=
+               TOLD_PERCENT;
 }
 
 // Every heap shares its strings, so many small shared objects must add up to more.
-static void say_suspects(const holders_findings *findings) {
-    const hs_suspects *owned = &findings->suspects, *shared = &findings->shared;
-    size_t told = 0;
-    for (; told < owned->count &&
-           share_of(findings, owned->items[told].holder->retained_bytes) >= TOLD_PERCENT;
-         told++)
-        say_suspect(findings, &owned->items[told], hs_plot_name("%zu. ", told + 1).text);
-    if (!told) {
+static void say_other_suspects(const holders_findings *findings) {
+    const hs_suspects *shared = &findings->shared;
+    for (size_t i = 1; console_is_verbose() && stands_out(findings, i); i++) {
         say_blank_line();
-        say("No holder stands out: none retains %d%% of the heap by itself.", TOLD_PERCENT);
+        say_suspect(findings, &findings->suspects.items[i]);
     }
     for (size_t i = 0; i < shared->count; i++) {
         const hs_holder *holder = shared->items[i].holder;
         if (share_of(findings, holder->retained_bytes) >= TOLD_SHARED_PERCENT ||
-            share_of(findings, findings->holdings.bytes[holder->largest]) >= TOLD_PERCENT)
-            say_suspect(findings, &shared->items[i], "   ");
+            share_of(findings, findings->holdings.bytes[holder->largest]) >= TOLD_PERCENT) {
+            say_blank_line();
+            say_suspect(findings, &shared->items[i]);
+        }
     }
 }
 
-static void add_minimum(table *rows, const hs_answer *answer, size_t model) {
-    uint64_t bytes = answer->minima[model].min_heap_bytes;
-    table_add(rows, "%s", bytes == HS_UNKNOWN ? "-" : hs_size_label(bytes).text);
-}
-
-static void print_relief(const holders_findings *findings) {
-    static const char *const HEADINGS[] = {"policy", ">with it", ">without it", NULL};
+static void say_relief(const holders_findings *findings) {
     const hs_relief *relief = &findings->relief;
-    if (!relief->with.count)
-        return;
-    table rows = table_start(HEADINGS);
     for (size_t i = 0; i < relief->with.count; i++) {
-        table_add(&rows, "%s", relief->with.models[i].label);
-        add_minimum(&rows, &relief->with, i);
-        add_minimum(&rows, &relief->without, i);
-    }
-    say_blank_line();
-    say_wrapped("", "The smallest heap for these objects, with and without %s%s:",
-                findings->suspects.items[0].holder->name,
+        uint64_t with_bytes = relief->with.minima[i].min_heap_bytes;
+        uint64_t without_bytes = relief->without.minima[i].min_heap_bytes;
+        if (with_bytes != HS_UNKNOWN && without_bytes < with_bytes)
+            say_wrapped(
+                "", "Releasing it would lower the minimum heap under %s from %s to %s%s.",
+                relief->with.models[i].label, hs_size_label(with_bytes).text,
+                hs_size_label(without_bytes).text,
                 relief->is_estimate
-                    ? " (an estimate; `heapsim minheap --without NAME` replays every object)"
+                    ? " (an estimate; 'heapsim minheap --without NAME' replays every object)"
                     : "");
-    table_print(&rows);
+        else if (with_bytes != HS_UNKNOWN)
+            say_wrapped("", "Releasing it would not lower the minimum heap under %s, which is %s.",
+                        relief->with.models[i].label, hs_size_label(with_bytes).text);
+    }
 }
 
 static void add_bytes_and_share(table *rows, const holders_findings *findings, uint64_t bytes) {
@@ -188,7 +183,7 @@ static void print_holders(const holders_findings *findings) {
         table_add(&rows, "-");
         table_add(&rows, "%s", rest[i].words);
     }
-    say_heading("Holders");
+    say_heading("Holders of the %s of live objects", hs_size_label(holdings->live_bytes).text);
     table_print(&rows);
 }
 
@@ -206,23 +201,24 @@ static void say_soft(const holders_findings *findings) {
 
 static void print_leaks(const holders_findings *findings) {
     const hs_components *components = &findings->components;
-    if (!components->is_app)
-        return;
-    say_heading(components->leaks.count
-                    ? "Destroyed, but still held"
-                    : "No destroyed Activity, Fragment, View or Service is still held.");
     for (size_t i = 0; i < hs_min(components->leaks.count, findings->question.top_count); i++) {
         const hs_leaked_components *leak = &components->leaks.items[i];
         hs_text native = {0};
         if (leak->native_bytes)
             hs_text_printf(&native, ", and %s of native bitmap pixels",
                            hs_size_label(leak->native_bytes).text);
-        say_wrapped("  - ", "The %s %s: %s instance%s, with %s retained%s.",
+        say_wrapped("",
+                    "A leak: the %s %s was destroyed, but is still held (%s instance%s, with %s "
+                    "retained%s).",
                     hs_component_kind_names[leak->kind], leak->group.name,
                     hs_count_label(leak->group.objects).text, plural(leak->group.objects),
                     hs_size_label(leak->group.retained_bytes).text, hs_text_string(&native));
         say_path_to(findings, leak->group.largest);
         hs_array_free(&native);
+    }
+    if (components->leaks.count) {
+        say("Clear one of the references on that path when the component is destroyed.");
+        say_blank_line();
     }
 }
 
@@ -230,6 +226,10 @@ static void print_bitmaps(const holders_findings *findings) {
     static const char *const HEADINGS[] = {">bitmaps", ">in the heap", ">native", "holder", NULL};
     const hs_components *components = &findings->components;
     if (!components->bitmaps.count)
+        return;
+    const hs_held_bitmaps *most = components->bitmaps.items;
+    if (!console_is_verbose() &&
+        share_of(findings, most->heap_bytes + most->native_bytes) < TOLD_PERCENT)
         return;
     table rows = table_start(HEADINGS);
     for (size_t i = 0; i < hs_min(components->bitmaps.count, findings->question.top_count); i++) {
@@ -295,26 +295,28 @@ static void print_paths(const holders_findings *findings) {
 }
 
 void holders_print_verdict(const holders_findings *findings) {
-    const hs_suspect *first = findings->suspects.items;
-    if (findings->components.leaks.count)
-        print_leaks(findings);
-    if (first && share_of(findings, first->holder->retained_bytes) >= TOLD_PERCENT)
-        say_suspect(findings, first, "");
+    holders_print_growth(findings);
+    print_leaks(findings);
+    if (stands_out(findings, 0)) {
+        say_suspect(findings, findings->suspects.items);
+        say_relief(findings);
+    } else {
+        say("No holder stands out: none retains %d%% of the heap by itself.", TOLD_PERCENT);
+    }
+    if (findings->components.is_app && !findings->components.leaks.count)
+        say("No destroyed Activity, Fragment, View or Service is still held.");
 }
 
 void holders_print_text(const holders_findings *findings) {
-    const hs_holdings *holdings = &findings->holdings;
-    holders_print_growth(findings);
-    say_wrapped("", "%s holds %s of live objects.", findings->dump->input,
-                hs_size_label(holdings->live_bytes).text);
-    print_leaks(findings);
-    say_suspects(findings);
+    if (!console_page())
+        holders_print_verdict(findings);
+    say_other_suspects(findings);
     say_soft(findings);
-    print_relief(findings);
     print_holders(findings);
     print_bitmaps(findings);
     print_tree(findings);
     print_classes(findings);
     print_paths(findings);
-    say_notes("Assumptions", &findings->assumptions);
+    say_assumptions(&findings->assumptions);
+    say_what_verbose_adds("the paths to the other large holders");
 }

@@ -36,8 +36,9 @@ void holders_examine(holders_findings *findings, dump_findings *dump, holders_qu
                      const model_choice *models);
 void holders_findings_free(holders_findings *findings);
 
-// Only the destroyed components and the largest holder.
+// What grows, the destroyed components, and the largest holder.
 void holders_print_verdict(const holders_findings *findings);
+// On a page, which has the verdict at its top, it leaves that out.
 void holders_print_text(const holders_findings *findings);
 json_t *holders_document(const holders_findings *findings);
 void holders_print_growth(const holders_findings *findings);

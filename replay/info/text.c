@@ -1,10 +1,12 @@
-// `heapsim info` for a person: the totals first, then who allocates, then the distributions.
+// `heapsim info` for a person: what the input does first, then who allocates, then the
+// distributions.
 #include <inttypes.h>
 #include <math.h>
 
 #include "replay/cli/console.h"
 #include "replay/cli/table.h"
 #include "replay/info/views.h"
+#include "replay/results/present.h"
 #include "sim/base/arithmetic.h"
 #include "sim/base/units.h"
 
@@ -21,15 +23,22 @@ static void say_count(const char *lead, uint64_t count) {
         say_field(lead, "%s", hs_count_label(count).text);
 }
 
+static bool is_snapshot(const stream_info *info) {
+    return info->stream->origin.basis == HS_BASIS_SNAPSHOT;
+}
+
 static void say_origin(const stream_info *info) {
     const hs_origin *origin = &info->stream->origin;
-    say_field("Input", "%s", info->input);
+    if (console_is_verbose())
+        say_field("Input", "%s", info->input);
     say_wrapped("Format       ", "%s: %s", info->format->name, info->format->summary);
     say_field("Basis", "%s", hs_basis_names[origin->basis]);
     if (origin->runtime && origin->version)
         say_field("Runtime", "%s %" PRIu32, hs_runtime_names[origin->runtime], origin->version);
     else if (origin->runtime)
         say_field("Runtime", "%s", hs_runtime_names[origin->runtime]);
+    if (!console_is_verbose())
+        return;
     if (origin->layout.header_bytes)
         say_field("Layout", "%" PRIu32 "-byte headers, %" PRIu32 "-byte references",
                   origin->layout.header_bytes, origin->layout.reference_bytes);
@@ -53,12 +62,12 @@ static void say_totals(const hs_statistics *statistics) {
     say_amount("Allocated", statistics->allocated, hs_text_string(&rate));
     say_amount("Peak live", statistics->at_peak, hs_text_string(&when));
     say_amount("Live at end", statistics->at_end, "");
-    say_field("Deaths", "%s", hs_count_label(statistics->deaths).text);
-    say_count("Became soft", statistics->softened_objects);
+    say_field("Objects died", "%s", hs_count_label(statistics->deaths).text);
+    say_count("Softly held", statistics->softened_objects);
     if (statistics->seconds > 0)
         say_field("Duration", "%s", hs_duration_label(statistics->seconds).text);
     say_count("Threads", statistics->threads.count);
-    say_count("Checkpoints", statistics->checkpoints);
+    say_count("Forced GCs", statistics->checkpoints);
     say_count("System.gc()", statistics->explicit_collections);
     hs_array_free(&rate);
     hs_array_free(&when);
@@ -66,7 +75,7 @@ static void say_totals(const hs_statistics *statistics) {
 
 static void say_resident(const hs_figures *figures) {
     if (figures->peak_resident_bytes)
-        say_field("Resident", "%s at most, with %s of heap committed; up to %s beside the heap",
+        say_field("Resident", "%s at most, with %s of heap committed; up to %s non-heap",
                   hs_size_label(figures->peak_resident_bytes).text,
                   hs_size_label(figures->committed_heap_bytes).text,
                   hs_size_label(figures->beside_heap_bytes).text);
@@ -87,17 +96,15 @@ static void print_ranking(const stream_info *info, const char *heading,
         table_add(&rows, "%s", hs_count_label(amount.objects).text);
         table_add(&rows, "%s", *total->name ? total->name : "(unnamed)");
     }
-    hs_text title = {0};
-    hs_text_printf(&title, "%s, by %s", is_at_peak ? "Live at the peak" : "Allocated", heading);
-    say_heading(title.items);
-    hs_array_free(&title);
+    say_heading("%s, by %s", is_at_peak ? "Live at the peak" : "Allocated", heading);
     table_print(&rows);
 }
 
 static void print_rankings(const stream_info *info, const char *heading,
                            const hs_allocator_totals *totals) {
     hs_allocator_totals by_peak = hs_totals_by_peak(totals);
-    print_ranking(info, heading, totals, false);
+    if (!is_snapshot(info))
+        print_ranking(info, heading, totals, false);
     print_ranking(info, heading, &by_peak, true);
     hs_array_free(&by_peak);
 }
@@ -172,24 +179,37 @@ static void print_lifetimes(const stream_info *info) {
     table_print(&rows);
     if (info->stream->origin.deaths_at_checkpoints && statistics->checkpoints)
         say_wrapped("",
-                    "Deaths are known to a checkpoint, one every %s on average: shorter "
+                    "Dead objects were found by a forced GC every %s on average, so shorter "
                     "lifetimes are estimates.",
                     hs_size_label(statistics->allocated.bytes / statistics->checkpoints).text);
 }
 
-void info_print_text(const stream_info *info) {
+static void say_verdict(const stream_info *info) {
     const hs_statistics *statistics = info->statistics;
-    say_origin(info);
-    say_blank_line();
-    if (info->series) {
-        dump_print_growth(info->series);
-        say_notes("Assumptions", &info->stream->assumptions);
-        return;
+    hs_text text = {0};
+    if (is_snapshot(info)) {
+        hs_text_printf(&text, "The heap holds %s in %s objects.",
+                       hs_size_label(statistics->at_peak.bytes).text,
+                       hs_count_label(statistics->at_peak.objects).text);
+    } else {
+        hs_text_printf(&text, "The program allocates %s in %s objects",
+                       hs_size_label(statistics->allocated.bytes).text,
+                       hs_count_label(statistics->allocated.objects).text);
+        if (statistics->seconds > 0)
+            hs_text_printf(&text, " over %s", hs_duration_label(statistics->seconds).text);
+        hs_text_printf(&text, ", with %s live at the peak.",
+                       hs_size_label(statistics->at_peak.bytes).text);
     }
-    say_totals(statistics);
-    say_resident(&info->stream->figures);
-    print_growers(info);
-    print_rankings(info, "type", &statistics->types);
+    say_text("", &text);
+    if (statistics->growers.count)
+        say_wrapped("", "Live objects keep growing at %s: look there for a leak.",
+                    statistics->growers.items[0].site);
+    else
+        say("'heapsim minheap' finds the heap that it needs.");
+}
+
+static void print_details(const stream_info *info) {
+    const hs_statistics *statistics = info->statistics;
     print_rankings(info, "site", &statistics->sites);
     if (statistics->threads.count > 1)
         print_ranking(info, "thread", &statistics->threads, false);
@@ -197,5 +217,25 @@ void info_print_text(const stream_info *info) {
         print_sizes(statistics);
     if (statistics->deaths || statistics->softened_objects)
         print_lifetimes(info);
-    say_notes("Assumptions", &info->stream->assumptions);
+}
+
+void info_print_text(const stream_info *info) {
+    if (info->series) {
+        dump_print_growth(info->series);
+        say_assumptions(&info->stream->assumptions);
+        return;
+    }
+    if (!console_page())
+        say_verdict(info);
+    say_blank_line();
+    say_origin(info);
+    if (console_is_verbose())
+        say_totals(info->statistics);
+    say_resident(&info->stream->figures);
+    print_growers(info);
+    print_rankings(info, "type", &info->statistics->types);
+    if (console_is_verbose())
+        print_details(info);
+    say_assumptions(&info->stream->assumptions);
+    say_what_verbose_adds("totals, allocation sites, threads, object sizes and lifetimes");
 }

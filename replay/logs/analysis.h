@@ -33,6 +33,11 @@ void log_analysis_free(log_analysis *analysis);
 // What `gclog --json` prints.
 json_t *log_document(const log_analysis *analysis);
 hs_plot *log_plot(const log_analysis *analysis);
+// A failure, a leak, a full heap, or too much time in GC.
+bool log_shows_trouble(const log_analysis *analysis);
+// The forecast, what to do, and the findings.
+void log_print_verdict(const log_analysis *analysis);
+// On a page, which has the verdict at its top, it leaves that out.
 void log_print_text(const log_analysis *analysis);
 // Appends the forecast as sentences.
 void log_describe_outlook(const log_analysis *analysis, hs_text *text);

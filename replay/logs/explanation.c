@@ -2,10 +2,11 @@
 
 #include "replay/cli/console.h"
 #include "replay/cli/json.h"
+#include "sim/base/arithmetic.h"
 #include "sim/base/units.h"
 #include "traces/logs/paste.h"
 
-enum { MOST_FAILURES_SHOWN = 10 };
+enum { MOST_FAILURES_SHOWN = 10, BRIEF_FAILURE_COUNT = 2, BRIEF_COLLECTION_COUNT = 3 };
 
 hs_explanation explain_file(const char *path, uint64_t limit_bytes) {
     hs_error error;
@@ -55,18 +56,28 @@ json_t *explanation_document(const char *path, const hs_explanation *found) {
     return document;
 }
 
-static void print_failure(const hs_explained_failure *failure) {
+static void print_headline(const hs_explained_failure *failure) {
     static const char *const HEADLINES[] = {
-        [HS_CAUSE_FULL] = "the heap is simply full",
-        [HS_CAUSE_FRAGMENTATION] = "enough is free, but in pieces that are too small",
-        [HS_CAUSE_SIZING_RULE] = "the heap has room, but a rule denies the request",
-        [HS_CAUSE_OVERHEAD_LIMIT] = "collections freed too little for the time they took",
-        [HS_VERDICT_NOT_HEAP] = "this is not about the Java heap",
-        [HS_VERDICT_UNKNOWN] = "this text cannot settle it",
+        [HS_CAUSE_FULL] = "The heap is full.",
+        [HS_CAUSE_FRAGMENTATION] =
+            "Fragmentation: enough memory is free, but no block is large enough.",
+        [HS_CAUSE_SIZING_RULE] = "The heap has room, but a sizing rule denies the request.",
+        [HS_CAUSE_OVERHEAD_LIMIT] =
+            "GC overhead limit: collections freed too little for their time.",
+        [HS_VERDICT_NOT_HEAP] = "This is not about the Java heap.",
+        [HS_VERDICT_UNKNOWN] = "The text does not show the cause.",
     };
+    say_wrapped("", "%s (%s, line %s)", HEADLINES[hs_verdict_of(&failure->diagnosis)],
+                failure->reporter, hs_count_label(failure->line).text);
+}
+
+static void print_failure(const hs_explained_failure *failure) {
     const hs_diagnosis *diagnosis = &failure->diagnosis;
-    say("Line %s, %s: %s (%s)", hs_count_label(failure->line).text, failure->reporter,
-        hs_verdict_name(hs_verdict_of(diagnosis)), HEADLINES[hs_verdict_of(diagnosis)]);
+    print_headline(failure);
+    if (diagnosis->remedy.count)
+        say_wrapped("  Remedy  ", "%s", diagnosis->remedy.items);
+    if (failure->setting)
+        say_wrapped("  Where   ", "%s", failure->setting);
     say_wrapped("  Why     ", "%s%s",
                 failure->is_thrown ? ""
                                    : "The error itself is not in the text, but the steps that "
@@ -75,15 +86,11 @@ static void print_failure(const hs_explained_failure *failure) {
     if (diagnosis->limit_bytes)
         say_wrapped("  Limit   ", "%s, from %s", hs_size_label(diagnosis->limit_bytes).text,
                     diagnosis->limit_source);
-    if (diagnosis->remedy.count)
-        say_wrapped("  Remedy  ", "%s", diagnosis->remedy.items);
-    if (failure->setting)
-        say_wrapped("  Where   ", "%s", failure->setting);
     say_wrapped("  Next    ", "%s", hs_text_string(&diagnosis->next_step));
 }
 
-static void print_observations(const hs_observations *observations) {
-    for (size_t i = 0; i < observations->count; i++) {
+static void print_observations(const hs_observations *observations, size_t first) {
+    for (size_t i = first; i < observations->count; i++) {
         const hs_observation *seen = &observations->items[i];
         hs_text lead = {0};
         hs_text_printf(&lead, "Line %s: ", hs_count_label(seen->line).text);
@@ -96,11 +103,14 @@ static void print_observations(const hs_observations *observations) {
 
 static void print_failures(const hs_explanation *found) {
     size_t count = found->failures.count;
+    size_t explained = console_is_verbose() || count <= BRIEF_FAILURE_COUNT ? count : 1;
     for (size_t i = 0; i < count && i < MOST_FAILURES_SHOWN; i++) {
-        if (i)
+        if (i && i <= explained)
             say_blank_line();
-        print_failure(&found->failures.items[i]);
+        (i < explained ? print_failure : print_headline)(&found->failures.items[i]);
     }
+    if (count > explained)
+        say_what_verbose_adds("the reasons for these");
     if (count > MOST_FAILURES_SHOWN) {
         say_blank_line();
         say("%zu more follow; --json lists them.", count - MOST_FAILURES_SHOWN);
@@ -108,11 +118,15 @@ static void print_failures(const hs_explanation *found) {
 }
 
 void explanation_print_text(const hs_explanation *found) {
+    // Of a whole log, the last few collections are enough.
+    size_t skipped = found->collections.count < found->collection_count && !console_is_verbose()
+                         ? hs_minus(found->collections.count, BRIEF_COLLECTION_COUNT)
+                         : 0;
     if (found->failures.count)
         print_failures(found);
     else if (found->collections.count < found->collection_count)
-        say("No failure. These are the last %zu of %s collections; `heapsim gclog` sums up all.",
-            found->collections.count, hs_count_label(found->collection_count).text);
+        say("No failure. These are the last %zu of %s collections; 'heapsim gclog' sums up all.",
+            found->collections.count - skipped, hs_count_label(found->collection_count).text);
     else if (found->collections.count || found->observations.count)
         say("No failure is reported here.");
     else
@@ -120,7 +134,7 @@ void explanation_print_text(const hs_explanation *found) {
                     "This holds no OutOfMemoryError and no collection that heapsim knows. Paste "
                     "the error with its message, a crash report, or GC lines of HotSpot, "
                     "OpenJ9, Dalvik or ART.");
-    print_observations(&found->observations);
+    print_observations(&found->observations, 0);
     if (!found->failures.count)
-        print_observations(&found->collections);
+        print_observations(&found->collections, skipped);
 }

@@ -7,8 +7,9 @@
 #include "replay/logs/analysis.h"
 #include "sim/base/arithmetic.h"
 #include "sim/base/units.h"
+#include "sim/gclog/cohorts.h"
 
-enum { MOST_ROWS = 8 };
+enum { MOST_ROWS = 8, BRIEF_PROCESS_ROWS = 4 };
 
 static hs_label size_cell(uint64_t bytes) {
     return hs_is_known(bytes) ? hs_size_label(bytes) : (hs_label){"-"};
@@ -65,11 +66,11 @@ static void describe_growth(const log_analysis *analysis, hs_text *text) {
     else if (outlook->forecast.is_brief && outlook->forecast.trend == HS_TREND_UNPROVEN)
         hs_text_printf(text, " But a few seconds cannot tell a leak from start-up.");
     else if (!outlook->forecast.is_confirmed)
-        hs_text_printf(text, " No recent collection of the old generation has tested whether that "
-                             "is live.");
+        hs_text_printf(
+            text, " No recent old-generation collection shows whether that is live or garbage.");
     else if (outlook->forecast.trend == HS_TREND_UNPROVEN)
         hs_text_printf(text, outlook->forecast.is_recent
-                                 ? " That pace is recent, and may be a phase."
+                                 ? " That growth is recent, and may be a phase."
                                  : " Its measurements are too few or too uneven to be sure.");
 }
 
@@ -113,9 +114,10 @@ void log_describe_outlook(const log_analysis *analysis, hs_text *text) {
     else if (outlook->forecast.trend != HS_TREND_UNKNOWN)
         describe_growth(analysis, text);
     else if (analysis->log->is_mixed)
-        hs_text_printf(text, "None, because the lines of several JVMs are mixed.");
+        hs_text_printf(text, "There is no forecast, because the lines of several JVMs are mixed.");
     else
-        hs_text_printf(text, "Too few collections show the live set to tell whether it grows.");
+        hs_text_printf(text,
+                       "The log has too few full collections to tell whether the heap leaks.");
 
     if (outlook->has_failed) {
         if (outlook->full_seconds < outlook->forecast.oom_seconds)
@@ -124,7 +126,7 @@ void log_describe_outlook(const log_analysis *analysis, hs_text *text) {
         hs_text_printf(text, " It %sran out of memory", analysis->last_gasp ? "probably " : "");
         if (!isnan(outlook->forecast.oom_seconds))
             hs_text_printf(text, " at %s", hs_duration_label(outlook->forecast.oom_seconds).text);
-        hs_text_printf(text, "; `heapsim explain` says why.");
+        hs_text_printf(text, ".");
     } else if (outlook->forecast.trend >= HS_TREND_UNPROVEN) {
         describe_times(analysis, text);
     } else if (!isnan(outlook->full_seconds)) {
@@ -133,11 +135,6 @@ void log_describe_outlook(const log_analysis *analysis, hs_text *text) {
     } else if (outlook->is_full) {
         hs_text_printf(text, " But the heap is full, and may fail at any time.");
     }
-}
-
-static void say_text(const char *lead, hs_text *text) {
-    say_wrapped(lead, "%s", hs_text_string(text));
-    hs_array_free(text);
 }
 
 static void print_setup(const log_analysis *analysis) {
@@ -153,8 +150,7 @@ static void print_setup(const log_analysis *analysis) {
     if (memory->peak_resident_bytes)
         hs_text_printf(&text, ", up to %s resident",
                        hs_size_label(memory->peak_resident_bytes).text);
-    say("%s: %s", analysis->input, text.items);
-    hs_array_free(&text);
+    say_text("Runtime     ", &text);
 }
 
 static void print_time(const log_analysis *analysis) {
@@ -194,11 +190,11 @@ static void print_live_set(const log_analysis *analysis) {
     while (last > live->points.items && !last->is_measured)
         last--;
     if (live->measured_count)
-        hs_text_printf(&text, "%s at most after a full collection or cycle, and %s after the last.",
-                       hs_size_label(live->measured_peak_bytes).text,
-                       hs_size_label(last->left_bytes).text);
+        hs_text_printf(
+            &text, "at most %s after a full GC or concurrent cycle, and %s after the last.",
+            hs_size_label(live->measured_peak_bytes).text, hs_size_label(last->left_bytes).text);
     else
-        hs_text_printf(&text, "Not measured: no collection of the old generation shows it.");
+        hs_text_printf(&text, "not measured, since no collection of the old generation shows it.");
     if (live->is_overstated)
         hs_text_printf(&text, " That includes what was allocated during the cycle.");
     if (!live->is_peak_known &&
@@ -220,21 +216,11 @@ static void print_summary(const log_analysis *analysis) {
                summary->promoted_bytes_per_second);
     print_live_set(analysis);
     if (holes->line)
-        say_wrapped("Holes       ",
-                    "at worst, fragmentation %s%.2f: %s free, the largest piece %s%s",
+        say_wrapped("Free space  ", "at worst %s%.0f%% fragmented: %s free, the largest block %s%s",
                     holes->is_bound ? "over " : "",
-                    hs_fragmentation(holes->largest_free_bytes, holes->free_bytes),
+                    100 * hs_fragmentation(holes->largest_free_bytes, holes->free_bytes),
                     hs_size_label(holes->free_bytes).text, holes->is_bound ? "under " : "",
                     hs_size_label(holes->largest_free_bytes).text);
-    hs_text text = {0};
-    log_describe_outlook(analysis, &text);
-    const hs_log_outlook *outlook = &analysis->outlook;
-    if (outlook->forecast.trend == HS_TREND_UNPROVEN)
-        hs_text_printf(&text, " %s",
-                       outlook->is_starting || outlook->forecast.is_brief
-                           ? "Log for longer."
-                           : analysis->rules->how_to_measure);
-    say_text("Forecast    ", &text);
     if (analysis->log->omits_collections && !analysis->log->is_sampled)
         say_wrapped("Note        ",
                     "%s logs only explicit and slow collections, so most are "
@@ -243,8 +229,6 @@ static void print_summary(const log_analysis *analysis) {
 }
 
 static void print_findings(const hs_findings *findings) {
-    if (findings->count)
-        say_heading("Findings");
     for (size_t i = 0; i < findings->count; i++)
         say_wrapped("  - ", "%s", hs_text_string(&findings->items[i].text));
 }
@@ -269,8 +253,8 @@ static void print_pauses(const hs_log_summary *summary) {
 }
 
 static void print_areas(const hs_log_summary *summary) {
-    static const char *const HEADINGS[] = {"Use",         ">peak",     ">peak after GC",
-                                           ">after last", ">capacity", NULL};
+    static const char *const HEADINGS[] = {"Space",          ">peak",     ">peak after GC",
+                                           ">after last GC", ">capacity", NULL};
     table rows = table_start(HEADINGS);
     for (hs_use_area area = 0; area < HS_USE_COUNT; area++) {
         const hs_area_use *use = &summary->areas[area];
@@ -303,7 +287,7 @@ static void print_processes(const hs_gclog *log) {
     table rows = table_start(HEADINGS);
     for (size_t i = 0; log->processes.count > 1 && i < log->processes.count; i++) {
         const hs_log_process *process = &log->processes.items[i];
-        if (i >= MOST_ROWS && !process->failures)
+        if (i >= (console_is_verbose() ? MOST_ROWS : BRIEF_PROCESS_ROWS) && !process->failures)
             continue;
         if (hs_is_known(process->id))
             table_add(&rows, "%" PRIu64, process->id);
@@ -316,24 +300,70 @@ static void print_processes(const hs_gclog *log) {
     say_table(rows);
 }
 
+static const char *next_step(const log_analysis *analysis) {
+    const hs_log_outlook *outlook = &analysis->outlook;
+    if (outlook->forecast.trend == HS_TREND_UNPROVEN && !outlook->has_failed)
+        return outlook->is_starting || outlook->forecast.is_brief ? "Log for longer."
+                                                                  : analysis->rules->how_to_measure;
+    if (console_page())
+        return "";
+    if (outlook->forecast.trend == HS_TREND_LEAK)
+        return "Take a heap dump: 'heapsim holders' names the leak in it.";
+    if (outlook->has_failed || analysis->log->failures.count)
+        return "'heapsim explain' says why.";
+    return hs_gclog_is_replayable(analysis->log, &(hs_error){0})
+               ? "'heapsim minheap' estimates the heap it needs, and 'heapsim tune' the flags."
+               : "";
+}
+
+static bool has_finding(const log_analysis *analysis, const char *name) {
+    for (size_t i = 0; i < analysis->findings.count; i++)
+        if (strcmp(analysis->findings.items[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+bool log_shows_trouble(const log_analysis *analysis) {
+    return analysis->outlook.has_failed || analysis->log->failures.count ||
+           analysis->outlook.is_full || analysis->outlook.forecast.trend == HS_TREND_LEAK ||
+           has_finding(analysis, "gc-time");
+}
+
+void log_print_verdict(const log_analysis *analysis) {
+    hs_text text = {0};
+    if (analysis->outlook.forecast.trend < HS_TREND_UNPROVEN && !analysis->outlook.has_failed &&
+        has_finding(analysis, "gc-time"))
+        hs_text_printf(&text, "The program loses too much time to GC. ");
+    if (analysis->log->entries.count || analysis->summary.pauses.count)
+        log_describe_outlook(analysis, &text);
+    else
+        hs_text_printf(&text, "The log holds no collections.");
+    say_text("", &text);
+    if (*next_step(analysis))
+        say_wrapped("", "%s", next_step(analysis));
+    print_findings(&analysis->findings);
+}
+
 void log_print_text(const log_analysis *analysis) {
     const hs_gclog *log = analysis->log;
-    print_setup(analysis);
+    if (!console_page())
+        log_print_verdict(analysis);
     say_blank_line();
+    print_setup(analysis);
     if (log->stalls)
         say_wrapped("Stalls      ",
                     "%s, %s in all: threads waited for the collector to free memory",
                     hs_count_label(log->stalls).text, hs_duration_label(log->stall_seconds).text);
     if (log->entries.count || analysis->summary.pauses.count)
         print_summary(analysis);
-    else
-        say("It holds no collections.");
     if (log->unparsed_lines)
         say_wrapped("Not read    ", "%s of the lines that look like GC lines",
                     hs_count_label(log->unparsed_lines).text);
-    print_findings(&analysis->findings);
     print_pauses(&analysis->summary);
-    print_areas(&analysis->summary);
-    print_causes(&analysis->summary);
+    if (console_is_verbose()) {
+        print_areas(&analysis->summary);
+        print_causes(&analysis->summary);
+    }
     print_processes(log);
+    say_what_verbose_adds("the use of each space, and the causes of collections");
 }

@@ -75,16 +75,16 @@ void describe_recording(const char *path, const char *shown_path) {
         hs_text word = {0};
         add_quoted(&word, shown_path);
         warn_all(&sum.stream.warnings);
-        const char *cost = hs_stream_property(&sum.stream, HS_RECORDING_COST);
-        if (cost)
-            inform("heapsim: %s", cost);
-        if (sum.stream.catalog.sites.names.count)
-            name_growers(source);
         inform("heapsim: %s %s allocations (%s) in %s (%s); next: heapsim minheap %s",
                sum.stream.origin.basis == HS_BASIS_SAMPLED ? "sampled about" : "recorded",
                hs_count_label(sum.objects).text, hs_size_label(sum.bytes).text, shown_path,
                hs_size_label((uint64_t)status.st_size).text, word.items);
         hs_array_free(&word);
+        if (sum.stream.catalog.sites.names.count)
+            name_growers(source);
+        const char *cost = hs_stream_property(&sum.stream, HS_RECORDING_COST);
+        if (cost)
+            inform("heapsim: %s", cost);
     } else {
         inform("heapsim: %s", error.message);
     }

@@ -4,6 +4,7 @@
 
 #include "plots/statistics.h"
 #include "replay/cli/console.h"
+#include "replay/cli/output.h"
 #include "replay/dumps/views.h"
 #include "replay/holders/views.h"
 #include "replay/info/views.h"
@@ -11,14 +12,6 @@
 #include "replay/logs/explanation.h"
 #include "replay/report/what_if.h"
 #include "sim/gclog/cohorts.h"
-
-enum { TOP_COUNT = 10 };
-
-static void add_verdict(hs_page *page, const char *style, hs_text *text) {
-    if (text->count)
-        hs_page_paragraph(page, style, text->items);
-    hs_array_free(text);
-}
 
 static void report_on_stream(study *subject, hs_page *page) {
     hs_stream stream = {0};
@@ -32,50 +25,30 @@ static void report_on_stream(study *subject, hs_page *page) {
     hs_page_heading(page, 2, "What fills the heap");
     add_figure(page, hs_plot_statistics(&statistics, input),
                "Who allocates, what is live at the peak, and how long objects live.");
-    info_print_text(&(stream_info){input, subject->format, &stream, &statistics, TOP_COUNT, NULL});
+    info_print_text(
+        &(stream_info){input, subject->format, &stream, &statistics, FULL_TOP_COUNT, NULL});
     what_if_add_sections(&answers, page);
     what_if_free(&answers);
     hs_statistics_free(&statistics);
     hs_stream_free(&stream);
 }
 
-static void describe_dump(const dump_findings *findings, hs_text *text) {
-    const hs_space_tally *total = &findings->survey.total;
-    hs_text_printf(text, "The dump holds %s of live objects",
-                   hs_size_label(total->live_bytes).text);
-    if (findings->dumps.graph.is_traced)
-        hs_text_printf(text, " and %s of garbage", hs_size_label(total->garbage_bytes).text);
-    if (!findings->dumps.graph.shows_holes)
-        hs_text_printf(text, ". It cannot show the heap's holes.");
-    else if (!total->holes)
-        hs_text_printf(text, ", with no holes between them.");
-    else
-        hs_text_printf(
-            text,
-            ". Between them lie %s in %s holes, the largest of %s. Compaction would win back %s.",
-            hs_size_label(total->hole_bytes).text, hs_count_label(total->holes).text,
-            hs_size_label(total->largest_hole_bytes).text,
-            hs_size_label(findings->survey.compaction_bytes).text);
-}
-
 static void report_on_dump(study *subject, hs_page *page) {
     dump_question question = {.depth = HS_DEPTH_TRACED,
                               .heap_bytes = option_size(subject->given, "heap", 0),
                               .request_bytes = option_size(subject->given, "request", 0),
-                              .top_count = TOP_COUNT};
+                              .top_count = FULL_TOP_COUNT};
     dump_findings *findings = dump_examine(&subject->files, question);
-    hs_text text = {0};
-    if (question.request_bytes)
-        dump_explain_verdict(findings, &text);
-    add_verdict(page, "verdict", &text);
     model_choice models = what_if_models(subject);
     holders_findings holders;
-    holders_examine(&holders, findings, (holders_question){.top_count = TOP_COUNT}, &models);
+    holders_examine(&holders, findings, (holders_question){.top_count = FULL_TOP_COUNT}, &models);
     bool leaks = holders.components.leaks.count;
     hs_page_open_box(page, leaks ? "failure" : "verdict");
-    describe_dump(findings, &text);
-    add_verdict(page, "", &text);
+    if (question.request_bytes)
+        dump_frag_print_verdict(findings);
     holders_print_verdict(&holders);
+    if (!question.request_bytes)
+        dump_frag_print_verdict(findings);
     hs_page_close_box(page);
     what_if answers = what_if_run(subject, models, leaks);
     what_if_add_verdict(&answers, true, page);
@@ -107,16 +80,9 @@ static void report_on_log(study *subject, hs_page *page) {
     const hs_gclog *log = &subject->replayed.log;
     log_analysis analysis = log_analyse(given->operands[0], log, limit_bytes);
     bool has_failed = log->failures.count || analysis.outlook.has_failed;
-    for (size_t i = 0; has_failed && i < given->operand_count; i++)
-        if (is_regular_file(given->operands[i]))
-            add_failures(given->operands[i], limit_bytes, page);
-    hs_text text = {0};
-    log_describe_outlook(&analysis, &text);
-    add_verdict(page,
-                analysis.outlook.has_failed || analysis.outlook.forecast.trend == HS_TREND_LEAK
-                    ? "failure"
-                    : "verdict",
-                &text);
+    hs_page_open_box(page, log_shows_trouble(&analysis) ? "failure" : "verdict");
+    log_print_verdict(&analysis);
+    hs_page_close_box(page);
     hs_error error;
     what_if answers = {0};
     bool is_replayed = hs_gclog_is_replayable(log, &error);
@@ -126,6 +92,9 @@ static void report_on_log(study *subject, hs_page *page) {
     } else {
         hs_page_paragraph(page, "warning", error.message);
     }
+    for (size_t i = 0; has_failed && i < given->operand_count; i++)
+        if (is_regular_file(given->operands[i]))
+            add_failures(given->operands[i], limit_bytes, page);
     hs_page_heading(page, 2, "The log");
     if (analysis.live.points.count || log->pauses.count)
         add_figure(page, log_plot(&analysis), "The real heap and its pauses, as logged.");

@@ -117,16 +117,6 @@ static void add_paragraphs(hs_page *page, const char *style, hs_notes *sentences
     hs_notes_free(sentences);
 }
 
-static void say_recommendation(const what_if *answers) {
-    const hs_run_summary *run = &answers->summaries.items[0];
-    say_minima_verdict(&answers->minima.found);
-    if (has_lifetimes(answers) && !run->oom_cause && run->gc_share > 0)
-        say_field("Predicted", "with %s, %.1f%% of the time in GC and a p99 pause of %s%s",
-                  hs_size_label(run->heap_bytes).text, 100 * run->gc_share,
-                  hs_duration_label(run->p99_seconds).text,
-                  answers->runs.found.results[0].is_calibrated ? "" : " (not calibrated)");
-}
-
 void what_if_add_verdict(const what_if *answers, bool tells_leak, hs_page *page) {
     const hs_forecast *forecast = &answers->peaks.results[0].forecast;
     hs_notes sentences = {0};
@@ -139,13 +129,12 @@ void what_if_add_verdict(const what_if *answers, bool tells_leak, hs_page *page)
                     hs_size_label((uint64_t)(60 * forecast->bytes_per_second)).text);
     if (answers->leaks)
         say_wrapped("",
-                    "No heap size is advised, since a larger heap only puts off the failure. "
-                    "Fix the leak first%s.",
-                    has_lifetimes(answers) ? ": 'heapsim holders' names it in a heap dump" : "");
+                    "No heap size is advised, since a larger heap only puts off the failure. %s",
+                    has_lifetimes(answers) ? LEAK_REMEDY : "Fix the leak first.");
     else if (answers->has_goals && answers->ranked.list.count)
         say_tuning_verdict(&answers->ranked);
     else
-        say_recommendation(answers);
+        say_minima_verdict(&answers->minima.found);
     hs_page_close_box(page);
     hs_notes warnings = notes_of_json(json_find(answers->runs.document, "warnings"));
     if (answers->has_goals && !answers->leaks && !answers->ranked.list.count)
@@ -224,6 +213,7 @@ void what_if_add_sections(const what_if *answers, hs_page *page) {
         add_figure(page, hs_plot_failure_times(&answers->sizes.runs, title),
                    "When each heap size runs out.");
     }
-    add_runs(answers, title, page);
+    if (has_lifetimes(answers) || answers->is_heap_given)
+        add_runs(answers, title, page);
     add_assumptions(answers->runs.document, page);
 }

@@ -13,7 +13,7 @@ static void add_occupancy(const hs_failure *failure, uint64_t heap_bytes, hs_tex
         return;
     }
     double wanted_bytes = (double)(failure->heap.live_bytes + failure->request_bytes);
-    hs_text_printf(text, "%s live + %s asked is %.1f%% of the %s ",
+    hs_text_printf(text, "%s of live objects and the request of %s make %.1f%% of the %s ",
                    hs_size_label(failure->heap.live_bytes).text,
                    hs_size_label(failure->request_bytes).text,
                    100 * wanted_bytes / (double)usable_bytes, hs_size_label(usable_bytes).text);
@@ -31,10 +31,12 @@ static void add_rule(const hs_failure *failure, hs_text *text) {
                        obstacle->rule[strlen(obstacle->rule) - 1] == '.' ? "" : ".");
         return;
     }
-    hs_text_printf(
-        text, "The object needs %s, %s is free where it may go, and %s is lost to rounding. ",
-        hs_size_label(obstacle->needed_bytes).text, hs_size_label(obstacle->free_bytes).text,
-        hs_size_label(hs_usage_total(&failure->heap.usage).waste_bytes).text);
+    hs_text_printf(text,
+                   "The object needs %s, %s is free in the spaces that can take it, and %s is lost "
+                   "to rounding. ",
+                   hs_size_label(obstacle->needed_bytes).text,
+                   hs_size_label(obstacle->free_bytes).text,
+                   hs_size_label(hs_usage_total(&failure->heap.usage).waste_bytes).text);
 }
 
 void explain_failure(const hs_result *result, uint64_t heap_bytes, hs_text *text) {
@@ -47,8 +49,8 @@ void explain_failure(const hs_result *result, uint64_t heap_bytes, hs_text *text
     switch (failure->cause) {
     case HS_CAUSE_FRAGMENTATION:
         hs_text_printf(text,
-                       "The object needs %s in one piece. %s is free where it may go, but the "
-                       "largest piece is %s. The heap is not full: ",
+                       "The object needs %s of contiguous space. %s is free, but the largest free "
+                       "block is %s. The heap is not full: ",
                        hs_size_label(obstacle->needed_bytes).text,
                        hs_size_label(obstacle->free_bytes).text,
                        hs_size_label(obstacle->largest_free_bytes).text);
@@ -58,8 +60,7 @@ void explain_failure(const hs_result *result, uint64_t heap_bytes, hs_text *text
         hs_text_printf(text, "The heap is not full: ");
         break;
     case HS_CAUSE_OVERHEAD_LIMIT:
-        hs_text_printf(text,
-                       "The VM gives up, because collection after collection frees too little: ");
+        hs_text_printf(text, "The VM gives up, because repeated full GCs free too little: ");
         break;
     default:
         hs_text_printf(text, "The heap is full: ");

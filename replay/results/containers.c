@@ -4,7 +4,7 @@
 
 const option_spec container_options[] = {
     {"outside-heap", "SIZE|N%",
-     "a container's memory beside the heap; by default as the input measured it", 0},
+     "a container's non-heap memory; by default as the input measured it", 0},
     {0},
 };
 
@@ -32,11 +32,11 @@ const char *allowance_origin(outside_heap outside) {
     if (outside.is_given)
         return "as given";
     return outside.measured_bytes ? "from the measured resident set"
-                                  : "only a default; a recording or JFR file measures it";
+                                  : "a default; a recording or JFR file measures it";
 }
 
 void say_container(const hs_container *box, outside_heap outside) {
-    say_field("Container", "%s, with %s beside the heap (%s)",
+    say_field("Container", "%s, of which %s is non-heap (%s)",
               hs_size_flag_label(box->limit_bytes).text,
               hs_size_label(box->outside_heap_bytes).text, allowance_origin(outside));
 }

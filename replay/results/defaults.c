@@ -6,7 +6,7 @@
 
 static bool is_for_script(const arguments *given) {
     return option_is_given(given, "json") || option_is_given(given, "csv") ||
-           option_is_given(given, "fail-on-oom");
+           option_is_given(given, "fail-on-oom") || option_is_given(given, "fail-on-growth");
 }
 
 model_choice study_models(study *subject, defaults wanted, uint64_t heap_bytes) {

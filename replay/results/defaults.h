@@ -5,7 +5,7 @@
 
 #define OWN_POLICIES_HELP                                                                          \
     "Unless others are named, the policies are those of the input's own runtime.\n"                \
-    "With --json, --csv or --fail-on-oom they are " DEFAULT_POLICIES "."
+    "With --json, --csv or a --fail-on option they are " DEFAULT_POLICIES "."
 
 typedef enum {
     DEFAULTS_FOR_TEXT, // The input's own runtime, but the released default for what scripts read.

@@ -6,6 +6,7 @@
 #include "replay/results/containers.h"
 #include "replay/results/present.h"
 #include "replay/results/tables.h"
+#include "replay/results/verdicts.h"
 
 #define WIDE_RANGE 1.25
 
@@ -15,8 +16,8 @@ static void tell_larger_failures(const hs_minimum *minimum, hs_text *text) {
     size_t count = minimum->failing_heaps.count;
     if (!count)
         return;
-    hs_text_printf(text, " A larger heap can fail where a smaller one survives, since objects lie "
-                         "differently: it also fails with ");
+    hs_text_printf(text, " A larger heap can fail where a smaller one survives, since objects land "
+                         "in other places: it also fails with ");
     for (size_t i = 0; i < count; i++) {
         hs_label size = hs_size_flag_label(minimum->failing_heaps.items[i]);
         if (i + 1 == count && count > MAX_LISTED_HEAPS)
@@ -49,7 +50,7 @@ static void tell_limit(const char *label, const hs_minimum *minimum, bool wants_
 
 static void tell_range(const hs_minimum *minimum, hs_basis basis, hs_notes *sentences) {
     if (basis == HS_BASIS_SNAPSHOT)
-        hs_notes_add(sentences, "A dump shows no churn to judge by, so its recommended size is at "
+        hs_notes_add(sentences, "A dump shows no allocation rate, so its recommended size is at "
                                 "least twice the minimum.");
     if (basis == HS_BASIS_INFERRED)
         hs_notes_add(sentences, "Lifetimes are inferred, so the recommended size also clears the "
@@ -60,23 +61,22 @@ static void tell_range(const hs_minimum *minimum, hs_basis basis, hs_notes *sent
                      "collections. The recommended size clears its top.");
     if (basis == HS_BASIS_RECORDED &&
         (double)minimum->high_bytes > WIDE_RANGE * (double)minimum->low_bytes)
-        hs_notes_add(sentences, "The top of the range has every object live until a checkpoint "
-                                "finds it dead, and the runtime's timing at its worst. "
-                                "'heapsim record --precision high' narrows the first.");
+        hs_notes_add(
+            sentences,
+            "The top of the range is the worst case, in which every object lives until the "
+            "recorder's next forced GC. 'heapsim record --precision high' narrows it.");
 }
 
 static void tell_thrashing(const hs_answer *answer, hs_notes *sentences) {
+    size_t count = 0;
     hs_text text = {0};
     for (size_t i = 0; i < answer->count; i++)
         if (answer->minima[i].min_heap_bytes != HS_UNKNOWN &&
             hs_result_is_thrashing(&answer->minima[i].at_minimum))
-            hs_text_printf(&text, "%s%s under %s", text.count ? ", " : "",
-                           hs_duration_label(answer->minima[i].at_minimum.gc_seconds).text,
-                           answer->models[i].label);
-    if (text.count)
-        hs_notes_add(sentences,
-                     "The minimum survives only by thrashing, with an estimated GC time of %s.",
-                     text.items);
+            hs_text_printf(&text, "%s%s", count++ ? ", " : "", answer->models[i].label);
+    if (count)
+        hs_notes_add(sentences, "Do not deploy the minimum: GC thrashes there under %s.",
+                     count > 1 && count == answer->count ? "every collector" : text.items);
     hs_array_free(&text);
 }
 
@@ -100,7 +100,7 @@ static void say_need(const hs_answer *answer) {
     if (first->min_heap_bytes == HS_UNKNOWN)
         hs_text_printf(&text, "No heap that %s takes is large enough", answer->models[0].label);
     else
-        hs_text_printf(&text, "%s needs %sa heap of %s", answer->models[0].label,
+        hs_text_printf(&text, "%s needs a heap of %s%s", answer->models[0].label,
                        answer->stream.figures.is_lower_bound ? "at least " : "",
                        hs_size_label(first->min_heap_bytes).text);
     if (hs_stream_is_estimate(&answer->stream) && first->low_bytes < first->high_bytes &&
@@ -116,13 +116,21 @@ static void say_need(const hs_answer *answer) {
     hs_array_free(&text);
 }
 
+static void say_cost(const hs_result *result) {
+    double share = hs_result_gc_share(result);
+    if (!(share > 0))
+        return;
+    say_field("Predicted", "%.1f%% of the time in GC and a p99 pause of %s%s%s", 100 * share,
+              hs_duration_label(result->pauses.p99_seconds).text,
+              result->is_calibrated ? "" : " (not calibrated)",
+              hs_result_is_costly(result) ? "; 'heapsim tune' sizes for less GC" : "");
+}
+
 static void say_what_to_do(const hs_answer *answer) {
     const hs_minimum *first = &answer->minima[0];
     if (first->unlimited.forecast.trend == HS_TREND_LEAK) {
         say_wrapped(
-            "",
-            "It leaks %s a minute, so these sizes last only as long as the input does. Find the "
-            "leak first: 'heapsim holders' names it in a heap dump.",
+            "", "It leaks %s a minute, so no size will last. " LEAK_REMEDY,
             hs_size_label((uint64_t)(60 * first->unlimited.forecast.bytes_per_second)).text);
         return;
     }
@@ -135,17 +143,13 @@ static void say_what_to_do(const hs_answer *answer) {
         hs_container box = container_for(first->comfortable_heap_bytes, outside);
         say_container(&box, outside);
     }
-    double share = hs_result_gc_share(&first->at_comfortable);
-    if (flags.count && hs_result_is_costly(&first->at_comfortable))
-        say_field(
-            "Caution",
-            "an estimated %.0f%% of the time goes to GC there; 'heapsim tune' sizes for speed",
-            100 * share);
+    if (flags.count)
+        say_cost(&first->at_comfortable);
     hs_array_free(&flags);
 }
 
 static void say_other_flags(const hs_answer *answer) {
-    static const char *const headings[] = {"policy", "for the recommended size", NULL};
+    static const char *const headings[] = {"policy", "recommended flags", NULL};
     table rows = table_start(headings);
     for (size_t i = 1; i < answer->count; i++) {
         hs_text flags = hs_flags_for(&answer->models[i].trial, &answer->stream.origin,
@@ -166,12 +170,14 @@ void say_minima_verdict(const hs_answer *answer) {
 
 void say_minima_details(const hs_answer *answer, bool wants_all) {
     say_table(minimum_table(answer));
-    if (answer->minima[0].unlimited.forecast.trend != HS_TREND_LEAK)
+    if (console_is_verbose() && answer->minima[0].unlimited.forecast.trend != HS_TREND_LEAK)
         say_other_flags(answer);
     hs_notes sentences = {0};
     tell_thrashing(answer, &sentences);
     for (size_t i = 0; i < answer->count; i++) {
-        tell_limit(answer->models[i].label, &answer->minima[i], wants_all, &sentences);
+        if (wants_all || i == 0 || answer->minima[i].min_heap_bytes == HS_UNKNOWN ||
+            answer->minima[i].failing_heaps.count)
+            tell_limit(answer->models[i].label, &answer->minima[i], wants_all, &sentences);
         tell_stalls(&answer->models[i], &answer->minima[i], &sentences);
         if (answer->stream.origin.basis == HS_BASIS_SAMPLED &&
             (double)answer->minima[i].high_bytes >

@@ -21,11 +21,25 @@ bool present(const arguments *given, json_t *document, void (*print_csv)(const j
     return style == STYLE_TEXT;
 }
 
-void say_caveats(const arguments *given, const json_t *document) {
+void say_caveats(const json_t *document) {
     hs_notes notes = {0};
-    tell_caveats(document, option_is_given(given, "verbose"), &notes);
+    tell_caveats(document, console_is_verbose(), &notes);
     say_notes("Assumptions", &notes);
     hs_notes_free(&notes);
+}
+
+void say_if_uncalibrated(const arguments *given) {
+    if (!option_is_given(given, "calibrate") && !console_is_verbose())
+        say("GC times are rough estimates; --calibrate LOG fits them to your machine.");
+}
+
+void say_assumptions(const hs_notes *all) {
+    hs_notes shown = {0};
+    for (size_t i = 0; i < all->count; i++)
+        if (console_is_verbose() || !always_holds(all->items[i]))
+            hs_notes_add(&shown, "%s", all->items[i]);
+    say_notes("Assumptions", &shown);
+    hs_notes_free(&shown);
 }
 
 int exit_status_of(const arguments *given, const hs_run_summaries *runs) {

@@ -10,7 +10,11 @@ extern const option_spec gate_options[]; // --fail-on-oom
 // Sends the warnings to standard error, and prints the JSON or CSV if one was asked for. True if
 // text is wanted, which the caller prints and ends with say_caveats.
 bool present(const arguments *given, json_t *document, void (*print_csv)(const json_t *results));
-void say_caveats(const arguments *given, const json_t *document);
+void say_caveats(const json_t *document);
+// The line under a table of GC times; nothing if they are calibrated, or if all caveats are shown.
+void say_if_uncalibrated(const arguments *given);
+// Those that always hold are left to --verbose.
+void say_assumptions(const hs_notes *all);
 int exit_status_of(const arguments *given, const hs_run_summaries *runs);
 
 // For a plot: the document's input, and how many more there were. It lasts until the next call.

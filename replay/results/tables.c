@@ -20,18 +20,20 @@ static void add_free_space(table *rows, const hs_space_usage *space, double frag
     add_percent(rows, fragmentation);
 }
 
+static void add_collections(table *rows, const hs_run_summary *run) {
+    table_add(rows, "%s (%s full)",
+              hs_count_label(run->young_collections + run->full_collections + run->cycles).text,
+              hs_count_label(run->full_collections).text);
+}
+
 table outcome_table(const hs_run_summaries *runs) {
-    static const char *const headings[] = {"policy",      ">heap",     ">peak live",
-                                           ">young GCs",  ">full GCs", ">p99 pause",
-                                           ">time in GC", "outcome",   NULL};
+    static const char *const headings[] = {"policy",      ">heap",   ">GCs", ">p99 pause",
+                                           ">time in GC", "outcome", NULL};
     table rows = table_start(headings);
     for (const hs_run_summary *run = runs->items; run < runs->items + runs->count; run++) {
         table_add(&rows, "%s", run->label);
         add_size(&rows, run->heap_bytes);
-        add_size(&rows, run->peak_live_bytes);
-        table_add(&rows, "%s", hs_count_label(run->young_collections).text);
-        table_add(&rows, "%s%s", hs_count_label(run->full_collections).text,
-                  hs_cycles_label(run).text);
+        add_collections(&rows, run);
         table_add(&rows, "%s", hs_duration_label(run->p99_seconds).text);
         add_percent(&rows, run->gc_share);
         if (run->did_not_start)
@@ -90,12 +92,14 @@ static void add_range(table *rows, uint64_t low, uint64_t high) {
         table_add(rows, "%s to %s", hs_size_label(low).text, hs_size_label(high).text);
 }
 
-static void add_collections(table *rows, const hs_model *model, const hs_result *result,
-                            uint64_t heap_bytes) {
-    hs_run_summary run = hs_summarise_run(model, result);
-    table_add(rows, heap_bytes == HS_UNKNOWN ? "-" : "%s (%s full)",
-              hs_count_label(run.young_collections + run.full_collections + run.cycles).text,
-              hs_count_label(run.full_collections).text);
+static void add_collections_at(table *rows, const hs_answer *answer, size_t model,
+                               const hs_result *result, uint64_t heap_bytes) {
+    hs_basis basis = answer->stream.origin.basis;
+    hs_run_summary run = hs_summarise_run(&answer->models[model], result);
+    if (heap_bytes == HS_UNKNOWN || basis == HS_BASIS_SNAPSHOT)
+        table_add(rows, "-");
+    else
+        add_collections(rows, &run);
 }
 
 table minimum_table(const hs_answer *answer) {
@@ -108,10 +112,10 @@ table minimum_table(const hs_answer *answer) {
         table_add(&rows, "%s", answer->models[i].label);
         add_size(&rows, minimum->min_heap_bytes);
         add_range(&rows, minimum->low_bytes, minimum->high_bytes);
-        add_collections(&rows, &answer->models[i], &minimum->at_minimum, minimum->min_heap_bytes);
+        add_collections_at(&rows, answer, i, &minimum->at_minimum, minimum->min_heap_bytes);
         add_size(&rows, minimum->comfortable_heap_bytes);
-        add_collections(&rows, &answer->models[i], &minimum->at_comfortable,
-                        minimum->comfortable_heap_bytes);
+        add_collections_at(&rows, answer, i, &minimum->at_comfortable,
+                           minimum->comfortable_heap_bytes);
     }
     return rows;
 }
@@ -132,12 +136,14 @@ table space_table(const hs_usage *usage, const hs_result *result) {
     return rows;
 }
 
-table share_table(const hs_failure *failure, const hs_catalog *catalog, bool is_by_site) {
+table share_table(const hs_failure *failure, const hs_catalog *catalog, bool is_by_site,
+                  size_t top_count) {
     static const char *const by_type[] = {">live", ">share", ">objects", "type", NULL};
     static const char *const by_site[] = {">live", ">share", ">objects", "allocated at", NULL};
     const hs_top_shares *shares = is_by_site ? &failure->sites : &failure->types;
     table rows = table_start(is_by_site ? by_site : by_type);
-    for (const hs_share *share = shares->items; share < shares->items + shares->count; share++) {
+    for (const hs_share *share = shares->items;
+         share < shares->items + hs_min(shares->count, top_count); share++) {
         add_size(&rows, share->bytes);
         table_add(&rows, "%.1f%%", hs_percent(share->bytes, failure->heap.live_bytes));
         table_add(&rows, "%s", hs_count_label(share->objects).text);

@@ -15,7 +15,8 @@ table occupancy_table(const hs_answer *answer);
 table minimum_table(const hs_answer *answer);
 table space_table(const hs_usage *usage, const hs_result *result);
 // What is live at a failure, by type or by site.
-table share_table(const hs_failure *failure, const hs_catalog *catalog, bool is_by_site);
+table share_table(const hs_failure *failure, const hs_catalog *catalog, bool is_by_site,
+                  size_t top_count);
 
 void print_results_csv(const json_t *results);
 void print_minima_csv(const json_t *results);

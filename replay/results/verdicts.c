@@ -38,10 +38,7 @@ static void tell_survival(const hs_result *result, hs_text *text) {
     add_progress(&result->end, text);
     hs_text_printf(text, ".");
     if (hs_result_is_thrashing(result))
-        hs_text_printf(text,
-                       " It thrashes: the collector marks and copies %.0f bytes for each byte "
-                       "allocated.",
-                       hs_result_effort(result));
+        hs_text_printf(text, " It thrashes: the heap is so full that each GC frees very little.");
     tell_forecast(&result->forecast, text);
 }
 
@@ -69,19 +66,46 @@ void tell_outcome(const hs_answer *answer, size_t index, hs_notes *sentences) {
     add_sentence(sentences, &text);
 }
 
+const char *remedy_for(const hs_result *result) {
+    if (result->forecast.trend == HS_TREND_LEAK)
+        return LEAK_REMEDY;
+    if (!result->refusals)
+        return NULL;
+    if (result->failure.cause == HS_CAUSE_FRAGMENTATION)
+        return "Reuse or split large arrays, or raise the limit: 'heapsim minheap' says how far.";
+    return "Hold less memory, or raise the limit: 'heapsim minheap' says how far.";
+}
+
 static const char *meaning_of_basis(const char *basis) {
     static const char *const meanings[HS_BASIS_COUNT] = {
-        [HS_BASIS_RECORDED] = "the births and deaths of one run",
-        [HS_BASIS_SAMPLED] = "a weighted sample of the births and deaths of one run",
-        [HS_BASIS_SNAPSHOT] = ("one moment, with no lifetimes, so it shows what fits now and not "
-                               "when it will fail; a second dump or 'heapsim record' gives that"),
-        [HS_BASIS_INFERRED] = "estimates under a lifetime model; 'heapsim record' gives real ones",
+        [HS_BASIS_RECORDED] = "every allocation of one run, and how long each object lived",
+        [HS_BASIS_SAMPLED] = "a sample of one run's allocations, scaled up",
+        [HS_BASIS_SNAPSHOT] = ("it shows what fits now, but not when the heap will fail; a second "
+                               "dump or 'heapsim record' would"),
+        [HS_BASIS_INFERRED] = "object lifetimes are estimated; 'heapsim record' measures them",
         [HS_BASIS_DESCRIBED] = "exactly the workload that was described",
     };
     for (size_t i = 0; i < HS_BASIS_COUNT; i++)
         if (strcmp(basis, hs_basis_names[i]) == 0)
             return meanings[i];
     return "unknown";
+}
+
+bool always_holds(const char *assumption) {
+    static const char *const PHRASES[] = {
+        (HS_CHECKPOINT_ASSUMPTION),
+        "GC times are not calibrated",
+        "objects are resized to its layout",
+        "is inferred from a GC log",
+        "for the JDK's archived objects",
+        "A dump does not hold the heap's limit",
+        "the VM fills its gaps",
+        "allocated in the zygote's heap again",
+    };
+    for (size_t i = 0; i < HS_LENGTH(PHRASES); i++)
+        if (strstr(assumption, PHRASES[i]))
+            return true;
+    return false;
 }
 
 void tell_caveats(const json_t *document, bool wants_all, hs_notes *sentences) {
@@ -92,7 +116,7 @@ void tell_caveats(const json_t *document, bool wants_all, hs_notes *sentences) {
         hs_notes_add(sentences, "Basis: %s (%s).", basis, meaning_of_basis(basis));
     hs_notes assumptions = notes_of_json(json_find(document, "assumptions"));
     for (size_t i = 0; i < assumptions.count; i++)
-        if (wants_all || strcmp(assumptions.items[i], HS_CHECKPOINT_ASSUMPTION) != 0)
+        if (wants_all || !always_holds(assumptions.items[i]))
             hs_notes_add(sentences, "%s", assumptions.items[i]);
     hs_notes_free(&assumptions);
     const json_t *results = json_find(document, "results");

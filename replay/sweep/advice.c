@@ -37,7 +37,7 @@ static void say_sizes(const hs_run_summary *runs, hs_knee at) {
     say_wrapped("",
                 at.knee + 1 == at.end
                     ? "%s is safe from %s%s; more memory still helps at %s, so try larger sizes."
-                    : "%s is safe from %s%s; past %s more memory buys little.",
+                    : "%s is safe from %s%s; above %s more memory saves little GC work.",
                 runs[at.first].label, hs_size_label(runs[at.safe].heap_bytes).text,
                 at.safe == at.first ? ", the smallest tried" : "",
                 hs_size_label(runs[at.knee].heap_bytes).text);
@@ -56,14 +56,26 @@ void say_advice(const sweep *whole, outside_heap outside) {
         if (!*flags)
             continue;
         say("  %s", flags);
-        if (runs[at.knee].runtime != HS_RUNTIME_HOTSPOT)
+        bool is_known = outside.is_given || outside.measured_bytes;
+        if (runs[at.knee].runtime != HS_RUNTIME_HOTSPOT ||
+            ((has_container || !is_known) && !console_is_verbose()))
             continue;
         hs_container box = container_for(runs[at.knee].heap_bytes, outside);
-        say("  in a container of %s, in place of -Xms and -Xmx: %s",
-            hs_size_flag_label(box.limit_bytes).text, box.flags);
+        say_wrapped("  ", "In a container of %s, replace -Xms and -Xmx with %s",
+                    hs_size_flag_label(box.limit_bytes).text, box.flags);
         has_container = true;
     }
     if (has_container)
-        say_wrapped("", "A container's memory beside the heap is %s.", allowance_origin(outside));
-    say_blank_line();
+        say_wrapped("", "A container's non-heap memory is %s.", allowance_origin(outside));
+}
+
+hs_run_summaries key_runs(const hs_run_summaries *runs) {
+    hs_run_summaries key = {0};
+    for (hs_knee at = {0}; at.end < runs->count;) {
+        at = hs_knee_from(runs, at.end);
+        for (size_t i = at.first; i < at.end; i++)
+            if (i + 1 == at.safe || i == at.safe || i == at.knee)
+                hs_array_push(&key, runs->items[i]);
+    }
+    return key;
 }

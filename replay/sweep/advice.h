@@ -7,3 +7,5 @@
 // A record for each model.
 json_t *advice_records(const sweep *whole, outside_heap outside);
 void say_advice(const sweep *whole, outside_heap outside);
+// Of each model: the largest size that fails, the safe size and the advised one.
+hs_run_summaries key_runs(const hs_run_summaries *runs);

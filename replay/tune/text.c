@@ -36,6 +36,16 @@ static void say_device(hs_app_limits limits, uint64_t heap_bytes) {
                   hs_size_label(limits.usual_bytes).text, hs_size_label(limits.large_bytes).text);
 }
 
+static void say_settings(const ranking *ranked) {
+    const ranked_tuning *best = &ranked->list.items[0];
+    if (best->tuning->trial.policy->runtime == HS_RUNTIME_HOTSPOT) {
+        say_field("Flags", "%s", best->flags.items);
+        say_container(&best->box, ranked->outside);
+    } else {
+        say_device(ranked->limits, best->tuning->trial.config.heap_bytes);
+    }
+}
+
 void say_tuning_verdict(const ranking *ranked) {
     const ranked_tuning *best = &ranked->list.items[0];
     const hs_tuning *tuning = best->tuning;
@@ -46,33 +56,28 @@ void say_tuning_verdict(const ranking *ranked) {
                 "");
     if (tuning->meets_goals)
         say_wrapped("",
-                    "%s with a heap of %s is the least that is predicted to give %s: %s. Less "
-                    "memory is ruled out by %s.",
-                    best->model.label, hs_size_label(heap_bytes).text, goals.items, predicted.items,
+                    "Use %s with a heap of %s: the least memory that is predicted to give %s. Less "
+                    "is ruled out by %s.",
+                    best->model.label, hs_size_label(heap_bytes).text, goals.items,
                     LIMITS[tuning->binding]);
     else if (isinf(tuning->shortfall))
         say_wrapped("", "No heap up to %s will do, because of %s.", hs_size_label(heap_bytes).text,
                     LIMITS[tuning->binding]);
     else
         say_wrapped("",
-                    "Nothing tried gives %s with a safe margin: %s is what binds. The nearest is "
-                    "%s with a heap of %s: %s.",
+                    "Nothing tried gives %s with a safe margin, because of %s. The nearest is %s "
+                    "with a heap of %s.",
                     goals.items, LIMITS[tuning->binding], best->model.label,
-                    hs_size_label(heap_bytes).text, predicted.items);
+                    hs_size_label(heap_bytes).text);
+    if (!isinf(tuning->shortfall)) {
+        if (best->flags.count)
+            say_settings(ranked);
+        say_field("Predicted", "%s", predicted.items);
+        if (isinf(ranked->goals.gc_share) && hs_result_is_costly(&tuning->result))
+            say_field("Caution", "only pauses were a goal; add --max-gc to limit the time in GC");
+    }
     hs_array_free(&goals);
     hs_array_free(&predicted);
-    hs_runtime runtime = tuning->trial.policy->runtime;
-    if (isinf(tuning->shortfall) || !best->flags.count)
-        return;
-    say_blank_line();
-    if (runtime == HS_RUNTIME_HOTSPOT) {
-        say_field("Flags", "%s", best->flags.items);
-        say_container(&best->box, ranked->outside);
-    } else {
-        say_device(ranked->limits, heap_bytes);
-    }
-    if (isinf(ranked->goals.gc_share) && hs_result_is_costly(&tuning->result))
-        say_field("Caution", "only pauses were a goal; add --max-gc to limit the time in GC");
 }
 
 static void add_pauses(table *rows, const hs_pause_totals *pauses, double gc_share) {
@@ -121,7 +126,7 @@ void say_ranking(const ranking *ranked) {
         add_size(&rows, tuning->trial.config.heap_bytes);
         add_pauses(&rows, &tuning->result.pauses, hs_result_gc_share(&tuning->result));
         table_add(&rows, "%s", tuning->meets_goals ? "met" : misses[tuning->binding]);
-        if (i && tuning->meets_goals && row->box.limit_bytes) {
+        if (i && console_is_verbose() && tuning->meets_goals && row->box.limit_bytes) {
             table_add(&flags, "%s", row->model.label);
             table_add(&flags, "%s", row->flags.items);
         }
@@ -129,13 +134,13 @@ void say_ranking(const ranking *ranked) {
     say_table(rows);
     say_table(flags);
     say_blank_line();
-    say_wrapped(
-        "",
-        "Confirm these flags with a real run (--verify): for a margin, predicted pauses count %.2g "
-        "times and time in GC %.3g times, but real JVMs often miss a tight goal by more.%s",
-        ranked->margins.pause_seconds, ranked->margins.gc_share,
-        ranked->list.items[0].tuning->result.is_calibrated
-            ? ""
-            : " These times are not calibrated: --calibrate LOG fits them to your machine, "
-              "and narrows the margin.");
+    say_wrapped("",
+                "Confirm these flags with a real run (--verify). As a safety margin, predicted "
+                "pauses were multiplied by %.2g and time in GC by %.3g, but real JVMs often miss a "
+                "tight goal by more.%s",
+                ranked->margins.pause_seconds, ranked->margins.gc_share,
+                ranked->list.items[0].tuning->result.is_calibrated
+                    ? ""
+                    : " These times are not calibrated: --calibrate LOG fits them to your machine, "
+                      "and narrows the margin.");
 }

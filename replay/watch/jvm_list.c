@@ -24,6 +24,13 @@ static void add_row(table *rows, pid_t pid, const hs_vitals *vitals) {
     table_add(rows, "%s", vitals->program);
 }
 
+static void say_list(table *rows) {
+    say("'heapsim watch PID' follows one of these JVMs, and 'heapsim record --pid PID' samples "
+        "it.");
+    say_blank_line();
+    table_print(rows);
+}
+
 void print_jvm_list(output_style style) {
     static const char *const headings[] = {">PID",    ">JDK",   "collector", ">uptime",
                                            ">in use", ">limit", "program",   NULL};
@@ -49,9 +56,10 @@ void print_jvm_list(output_style style) {
     else if (style == STYLE_CSV)
         print_records_csv(jvms, "pid jdk collector uptime_seconds used_bytes heap_bytes program");
     else if (json_array_size(jvms))
-        table_print(&rows);
+        say_list(&rows);
     else
-        say("No JVM with counters runs here. Those of other users are seen only by root.");
+        say("No JVM was found. Only root sees those of other users, and -XX:-UsePerfData hides "
+            "one.");
     table_free(&rows);
     json_decref(document);
 }

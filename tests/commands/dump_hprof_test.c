@@ -129,7 +129,7 @@ static void less_may_fit_after_a_collection(void **state) {
     json_t *frag = run_json("%s --json", command);
     assert_int_equal(integer_at(frag, "largest_allocation_bytes.now"), 7 << 20);
     assert_int_equal(integer_at(frag, "largest_allocation_bytes.after_gc"), 6 << 20);
-    assert_contains(run_ok("%s", command), "from young to old");
+    assert_contains(run_ok("%s --verbose", command), "from young to old");
 }
 
 // Regions 0, 10 and 20 are in use, and the array in 10 is humongous.

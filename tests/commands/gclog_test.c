@@ -94,7 +94,8 @@ static void findings_name_the_trouble(void **state) {
         assert_string_equal(string_at(answer, text_of("findings.%zu.name", i)), NAMES[i]);
     assert_near(number_at(answer, "fragmentation.fragmentation"), 1 - 1.0 / 256, 1e-9);
     assert_int_equal(integer_at(answer, "promoted_bytes"), 10 * HS_KIB);
-    assert_contains(run_ok("heapsim gclog %s", path), "2 MiB free, the largest piece 8 KiB");
+    assert_contains(run_ok("heapsim gclog %s", path), "2 MiB free, the largest block 8 KiB");
+    assert_contains(run_ok("heapsim gclog %s | sed -n 1p", path), "too much time to GC");
 }
 
 static void a_leak_reaches_what_the_collector_can_hold(void **state) {
@@ -206,7 +207,7 @@ static void a_leak_and_its_error_need_no_clock(void **state) {
         assert_true(json_is_null(json_at(forecast, "oom_seconds")));
         if (*ERRORS[i]) {
             assert_true(json_is_true(json_at(forecast, "failed")));
-            assert_contains(string_at(forecast, "text"), "ran out of memory; ");
+            assert_contains(string_at(forecast, "text"), "ran out of memory.");
         }
     }
 }

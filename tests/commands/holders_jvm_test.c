@@ -128,10 +128,10 @@ static void every_view_is_written_and_holds_no_string(void **state) {
         assert_contains(views[i], "Hoarder.PENDING");
         assert_null(strstr(views[i], "hunter2"));
     }
-    assert_contains(text, "1. The static field Hoarder.PENDING retains 11.8 MiB");
+    assert_contains(text, "The static field Hoarder.PENDING retains 11.8 MiB");
     assert_contains(text, "elementData: java.lang.Object[]");
     assert_contains(csv, "static,Hoarder.PENDING,12002,");
-    assert_contains(run_ok("heapsim frag %s", dump), "Fragmentation is not what takes this heap");
+    assert_contains(run_ok("heapsim frag %s", dump), "The heap is not fragmented");
 }
 
 int main(void) {

@@ -312,7 +312,8 @@ static void destroyed_components_and_native_pixels_are_found(void **state) {
     assert_int_equal(integer_at(view, "objects"), 1);
     assert_string_equal(string_at(view, "path.2"), "androidx.fragment.app.Fragment.binding");
     assert_int_equal(integer_at(android, "bitmaps.0.native_bytes"), 8294400);
-    assert_contains(run_ok("heapsim holders %s", path), "The activity app.Screen: 1 instance");
+    assert_contains(run_ok("heapsim holders %s | sed -n 1p", path),
+                    "the activity app.Screen was destroyed, but is still held (1 instance");
 }
 
 int main(void) {

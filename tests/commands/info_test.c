@@ -56,7 +56,8 @@ static void survival_follows_the_lifetimes_that_were_described(void **state) {
 
 static void the_text_says_the_same_to_people(void **state) {
     (void)state;
-    const char *text = run_ok("heapsim info %s", stream());
+    assert_contains(run_ok("heapsim info %s | sed -n 1p", stream()), "9 KiB live at the peak");
+    const char *text = run_ok("heapsim info %s --verbose", stream());
     assert_contains(text, "9 KiB in 3 objects");
     assert_contains(text, "Live at the peak, by site");
     assert_contains(run_ok("heapsim info tests/data/streams/version1.hst"), "hotspot 17");

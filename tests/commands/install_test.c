@@ -52,7 +52,7 @@ static const char *completions(const char *line) {
 
 static void bash_completes_commands_options_policies_and_devices(void **state) {
     (void)state;
-    assert_string_equal(completions("heapsim rep"), "replay report\n");
+    assert_string_equal(completions("heapsim rep"), "report replay\n");
     assert_string_equal(completions("heapsim sweep --sh"), "--shard\n");
     assert_string_equal(completions("heapsim sweep --policy dalvik,art-cm"),
                         "dalvik,art-cms dalvik,art-cmc\n");

@@ -132,7 +132,7 @@ static void a_report_covers_any_input_and_needs_no_network(void **state) {
                                         ">Assumptions</h2>",
                                         "<details>",
                                         "<h1>dalvik",
-                                        "The dump holds",
+                                        "Fragmentation costs",
                                         ">Who holds the heap</h2>",
                                         "The real heap, as it was dumped",
                                         ">Simulated: the minimum heap</h2>",

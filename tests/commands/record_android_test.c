@@ -228,7 +228,7 @@ static void names_stay_text(void **state) {
     }
     set_property("ro.product.model", "it'\\''s \"$(touch ran)\"; `touch ran`");
     record_briefly();
-    assert_contains(run_ok("heapsim info %s/app.hst", device),
+    assert_contains(run_ok("heapsim info %s/app.hst --verbose", device),
                     "it's \"$(touch ran)\"; `touch ran`");
 }
 

@@ -44,7 +44,7 @@ static void a_failure_says_when_what_and_why(void **state) {
     assert_string_equal(string_at(oom, "types.0.name"), "B");
     assert_int_equal(integer_at(oom, "types.0.objects"), 2);
     assert_contains(string_at(oom, "explanation"),
-                    "600 B live + 300 B asked is 100.1% of the 899 B");
+                    "600 B of live objects and the request of 300 B make 100.1% of the 899 B");
     assert_contains(run_ok("heapsim replay %s --policy ideal --heap 899", steps()),
                     "at allocation 3 ");
 }
@@ -81,7 +81,8 @@ static void only_the_heap_that_cannot_compact_fails_by_fragmentation(void **stat
         assert_string_equal(string_at(answer, text_of("results.%d.outcome", i)), "ok");
     const char *text = run_ok("heapsim compare %s --heap 16m", checkerboard());
     assert_contains(text, "OOM (fragmentation) after 12 MiB");
-    assert_contains(text, "What fills the heap when dalvik-4.4 fails");
+    assert_contains(text, "Out of memory  dalvik-4.4\nSurvives       art-cc, hotspot-serial\n");
+    assert_contains(text, "96  byte[]");
 }
 
 static void an_oom_is_a_result_unless_it_is_to_fail_a_build(void **state) {
@@ -177,7 +178,7 @@ static void policies_lists_every_name_of_the_contract(void **state) {
         "name,alias dalvik-4.4,dalvik dalvik-4.0, dalvik-2.3, art-cc,art art-cms, art-cmc, "
         "hotspot-serial,hotspot hotspot-parallel, hotspot-g1, hotspot-cms, hotspot-zgc, "
         "hotspot-shenandoah, ideal, dlmalloc, rosalloc,\n");
-    assert_contains(run_ok("heapsim policies"), "phone-xhdpi-2048");
+    assert_contains(run_ok("heapsim policies --verbose"), "phone-xhdpi-2048");
     assert_contains(run_ok("heapsim policies hotspot-g1"), "region=size");
     assert_string_equal(string_at(run_json("heapsim policies ART --json"), "policies.0.name"),
                         "art-cc");

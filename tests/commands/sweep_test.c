@@ -100,7 +100,7 @@ static void advice_stays_clear_of_failures_and_sizes_a_container(void **state) {
     assert_int_equal(integer_at(advice, "container.memory_limit_bytes"), 2560 * HS_MIB);
     assert_near(number_at(advice, "container.max_ram_percentage"), 80, 1e-9);
     assert_contains(run_ok("%s --outside-heap 100%%", command),
-                    "container of 4g, in place of -Xms and -Xmx: -XX:InitialRAMPercentage=50.0");
+                    "container of 4g, replace -Xms and -Xmx with -XX:InitialRAMPercentage=50.0");
     assert_int_equal(
         run("heapsim sweep %s --policy ideal --heap 999,1000 --fail-on-oom", peak_of_1000()).status,
         3);
@@ -154,7 +154,7 @@ static void diff_finds_the_type_that_grew(void **state) {
     assert_int_equal(integer_at(answer, "results.0.min_heap_bytes.change"), 200);
     assert_int_equal(json_array_size(json_at(answer, "types")), 1);
     assert_string_equal(string_at(answer, "types.0.name"), "Cache");
-    assert_contains(run_ok("%s", command), "+200 B  needs more");
+    assert_contains(run_ok("%s", command), "+200 B  larger");
     assert_contains(run_ok("%s --csv", command), "ideal,ideal,1000,1200,200,");
     assert_int_equal(run("%s --fail-on-growth 19%%", command).status, 3);
     assert_int_equal(run("%s --fail-on-growth 20%%", command).status, 0);

@@ -133,7 +133,7 @@ static void a_goal_out_of_reach_is_named(void **state) {
     assert_false(json_is_true(json_at(answer, "results.0.meets_goals")));
     assert_string_equal(string_at(answer, "results.0.limited_by"), "pause");
     assert_contains(run_ok("%s --plot %s", command, scratch_path("tune.svg")),
-                    "goal is what binds");
+                    "because of the pause goal");
     assert_contains(file_content(scratch_path("tune.svg"), NULL), "p99 pause");
     assert_int_equal(run("heapsim tune %s --max-pause 50", service()).status, 2);
     assert_int_equal(run("heapsim tune %s --max-gc 5", service()).status, 2);

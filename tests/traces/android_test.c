@@ -40,7 +40,7 @@ static void only_the_zygotes_large_objects_are_charged(void **state) {
     const char *path = EVENTS(TYPE "\002[B" TYPE "\022Ljava/lang/String;" TYPE "\003[[B" //
                               ZYGOTE "\001\201\200\001" ZYGOTE "\002\201\200\001"        //
                               ZYGOTE "\003\201\200\001" BIRTH "\001\020" CHECKPOINT END);
-    assert_contains(run_ok("heapsim info %s", path), "zygote: 40k\n");
+    assert_contains(run_ok("heapsim info %s --verbose", path), "zygote: 40k\n");
 }
 
 static void doubts_become_warnings(void **state) {

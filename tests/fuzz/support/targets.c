@@ -101,7 +101,8 @@ static bool run_stream(hs_source whole, size_t policy_choice) {
 
 static void examine_dump(hs_files *files) {
     dump_findings *findings =
-        dump_examine(files, (dump_question){HS_DEPTH_TRACED, HEAP_MIB * HS_MIB, HS_MIB, 3});
+        dump_examine(files, (dump_question){HS_DEPTH_TRACED, HEAP_MIB * HS_MIB, HS_MIB, 3, true});
+    console_set_verbose(true);
     dump_frag_print_text(findings);
     json_decref(dump_frag_document(findings));
     hs_model ideal = {.trial = {.policy = hs_policy_named("ideal")}, .label = "ideal"};
