@@ -1,7 +1,11 @@
 #include "sim/base/memory.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+
+enum { PAGE_BYTES = 4096, LARGE_BYTES = 8 << 20 };
 
 static void (*out_of_memory_handler)(void);
 
@@ -21,8 +25,13 @@ void *hs_alloc(size_t count, size_t item_bytes) {
     return checked(calloc(count ? count : 1, item_bytes));
 }
 
+// Faulting in a large array a small page at a time costs as much as parsing what fills it.
 void *hs_resize(void *memory, size_t count, size_t item_bytes) {
-    return checked(reallocarray(memory, count ? count : 1, item_bytes));
+    memory = checked(reallocarray(memory, count ? count : 1, item_bytes));
+    size_t bytes = count * item_bytes, into_page = (uintptr_t)memory % PAGE_BYTES;
+    if (bytes >= LARGE_BYTES)
+        madvise((char *)memory - into_page, bytes + into_page, MADV_HUGEPAGE);
+    return memory;
 }
 
 char *hs_copy_string(const char *text) {

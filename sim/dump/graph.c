@@ -2,14 +2,13 @@
 #include "sim/dump/graph.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #include "sim/base/arithmetic.h"
 #include "sim/base/memory.h"
 #include "sim/dump/references.h"
 
 #define MAX_NODES (UINT64_C(1) << 31)
-enum { FIRST_NODE_CAPACITY = 4096, PAGE_BYTES = 4096, SHORT_RUN = 12 };
+enum { FIRST_NODE_CAPACITY = 4096, SHORT_RUN = 12 };
 
 static const char *interned(hs_graph *graph, const char *name) {
     uint32_t index = hs_names_intern(&graph->names, name);
@@ -46,19 +45,11 @@ bool hs_graph_type_extends(const hs_graph *graph, uint32_t type, const char *nam
     return false;
 }
 
-// Faulting in the nodes a small page at a time would cost as much as parsing them.
-static void prefer_huge_pages(void *memory, size_t bytes) {
-    size_t into_page = (uintptr_t)memory % PAGE_BYTES;
-    if (bytes >= 8 * HS_MIB)
-        madvise((char *)memory - into_page, bytes + into_page, MADV_HUGEPAGE);
-}
-
 bool hs_graph_grow(hs_graph *graph, hs_error *error) {
     if (graph->nodes.count >= MAX_NODES)
         return hs_fail(error, "more than 2^31 objects, which is the limit");
     size_t wanted = hs_max(FIRST_NODE_CAPACITY, 2 * graph->nodes.count);
     hs_array_reserve(&graph->nodes, wanted);
-    prefer_huge_pages(graph->nodes.items, graph->nodes.capacity * sizeof(hs_node));
     return true;
 }
 
@@ -151,7 +142,6 @@ static void sort_nodes(hs_graph *graph) {
     }
     hs_array_push(&starts, (uint32_t)graph->nodes.count);
     hs_node *spare = hs_resize(NULL, graph->nodes.count / 2, sizeof *spare);
-    prefer_huge_pages(spare, graph->nodes.count / 2 * sizeof *spare);
     merge_runs(nodes, starts.items, starts.count - 1, spare);
     free(spare);
     hs_array_free(&starts);
