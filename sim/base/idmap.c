@@ -12,16 +12,30 @@ static uint64_t mix(uint64_t value) {
     return value ^ value >> 29;
 }
 
+static uint64_t word_at(const uint8_t *at) {
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+// Every line of a log is hashed. Two chains of multiplications run side by side, and the last words
+// overlap so that no loop takes single bytes.
 uint64_t hs_hash(const void *bytes, size_t length) {
-    uint64_t hash = mix(length), word;
+    const size_t word = sizeof(uint64_t);
     const uint8_t *at = bytes;
-    for (; length >= sizeof word; at += sizeof word, length -= sizeof word) {
-        memcpy(&word, at, sizeof word);
-        hash = mix(hash ^ word);
+    uint64_t even = mix(length), odd = 0;
+    if (length < word) {
+        for (size_t i = 0; i < length; i++)
+            odd = odd << 8 | at[i];
+        return mix(even ^ odd);
     }
-    for (word = 0; length; length--)
-        word = word << 8 | *at++;
-    return mix(hash ^ word);
+    const uint8_t *end = at + length;
+    for (; (size_t)(end - at) > 2 * word; at += 2 * word) {
+        even = mix(even ^ word_at(at));
+        odd = mix(odd ^ word_at(at + word));
+    }
+    even = mix(even ^ word_at(length < 2 * word ? at : end - 2 * word));
+    return mix(mix(even) + mix(odd ^ word_at(end - word)));
 }
 
 static size_t home_of(const hs_idmap *map, uint64_t key) {

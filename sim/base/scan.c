@@ -1,8 +1,10 @@
 #include "sim/base/scan.h"
 
-#include <ctype.h>
-
 #include "sim/base/array.h"
+
+static bool is_letter(char c) {
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
 
 bool hs_scan_grouped_count(const char **at, uint64_t *count) {
     if (!hs_scan_count(at, count))
@@ -53,15 +55,15 @@ inline uint64_t hs_scan_unit_bytes(const char **at) {
     next++;
     next += power && (*next | 0x20) == 'i';
     next += power && (*next | 0x20) == 'b';
-    if (isalpha((unsigned char)*next))
+    if (is_letter(*next))
         return 0;
     *at = next;
     return UINT64_C(1) << 10 * power;
 }
 
-double hs_scan_unit_nanoseconds(const char **at) {
+inline double hs_scan_unit_nanoseconds(const char **at) {
     static const struct {
-        const char *name;
+        char name[sizeof "secs"];
         double nanoseconds;
     } UNITS[] = {{"ms", 1e6}, {"s", 1e9},  {"secs", 1e9}, {"sec", 1e9},  {"us", 1e3},
                  {"ns", 1},   {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}, {"d", 86400e9}};
@@ -69,7 +71,7 @@ double hs_scan_unit_nanoseconds(const char **at) {
         const char *next = *at + (**at == ' '), *letter = UNITS[i].name;
         for (; *letter && *letter == (*next | 0x20); letter++)
             next++;
-        if (!*letter && !isalnum((unsigned char)*next)) {
+        if (!*letter && !is_letter(*next) && !hs_is_digit(*next)) {
             *at = next;
             return UNITS[i].nanoseconds;
         }
@@ -78,9 +80,19 @@ double hs_scan_unit_nanoseconds(const char **at) {
 }
 
 bool hs_scan_size(const char **at, uint64_t *bytes) {
+    const uint64_t most_bytes = UINT64_C(1) << 50;
     const char *next = *at;
+    uint64_t whole;
+    // Most sizes in logs are like 24K, and need no floating point.
+    if (hs_scan_count(&next, &whole) && whole <= most_bytes >> 20 &&
+        (*next == 'K' || *next == 'M') && !is_letter(next[1])) {
+        *at = next + 1;
+        *bytes = whole << (*next == 'K' ? 10 : 20);
+        return true;
+    }
+    next = *at;
     double number, unit = hs_scan_real(&next, &number) ? (double)hs_scan_unit_bytes(&next) : 0;
-    if (unit == 0 || number * unit > 0x1p50)
+    if (unit == 0 || number * unit > (double)most_bytes)
         return false;
     *at = next;
     *bytes = (uint64_t)(number * unit);

@@ -11,8 +11,11 @@ static inline bool hs_is_digit(char c) {
     return c >= '0' && c <= '9';
 }
 
+// The first letters settle most comparisons, and all of short words, without a call.
 static inline bool hs_starts_with(const char *text, const char *word) {
-    return text[0] == word[0] && strncmp(text, word, strlen(word)) == 0;
+    if (text[0] != word[0] || !word[0] || !word[1])
+        return text[0] == word[0];
+    return text[1] == word[1] && strncmp(text + 2, word + 2, strlen(word) - 2) == 0;
 }
 
 static inline bool hs_scan_word(const char **at, const char *word) {

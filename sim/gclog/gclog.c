@@ -6,6 +6,8 @@
 #include "sim/base/arithmetic.h"
 #include "sim/base/memory.h"
 
+enum { RECENT_CAUSES = 3 };
+
 const char *const hs_collection_kind_names[HS_COLLECTION_KIND_COUNT] = {"young", "mixed", "full",
                                                                         "cycle"};
 
@@ -34,10 +36,10 @@ static bool is_same_text(const char *kept, const char *text, size_t length) {
 }
 
 const char *hs_gclog_keep_text(hs_gclog *log, const char *text, size_t length) {
-    // Most collections have the cause of the one before.
-    const char *last = log->entries.count ? hs_array_last(&log->entries)->collection.cause : NULL;
-    if (is_same_text(last, text, length))
-        return last;
+    // Most collections have the cause of one just before.
+    for (size_t i = log->entries.count; i > hs_minus(log->entries.count, RECENT_CAUSES); i--)
+        if (is_same_text(log->entries.items[i - 1].collection.cause, text, length))
+            return log->entries.items[i - 1].collection.cause;
     char *copy = hs_copy_substring(text, length);
     uint32_t index = hs_names_intern(&log->texts, copy);
     free(copy);
@@ -150,6 +152,14 @@ static remains remains_of(const hs_collection *collection) {
     return (remains){collection->heap.after_bytes, collection->young.after_bytes, false};
 }
 
+static void note_capacities(hs_log_capacities *largest, const hs_collection *collection) {
+    largest->heap_bytes =
+        hs_max(largest->heap_bytes, hs_known_or(collection->heap.capacity_bytes, 0));
+    largest->young_bytes =
+        hs_max(largest->young_bytes, hs_known_or(collection->young.capacity_bytes, 0));
+    largest->old_bytes = hs_max(largest->old_bytes, hs_known_or(collection->old.capacity_bytes, 0));
+}
+
 void hs_gclog_settle(hs_gclog *log) {
     hs_gclog_settle_from(log, 0);
 }
@@ -164,10 +174,12 @@ void hs_gclog_settle_from(hs_gclog *log, size_t first) {
         hs_log_entry *entry = &log->entries.items[i];
         hs_collection *collection = &entry->collection;
         uint64_t fresh_bytes = entry->unseen_bytes;
-        if (entry->marks & HS_MARK_RESTART) {
+        if (entry->marks & HS_MARK_RESTART || !i) {
             left = (remains){0};
             log->last_run = i;
+            log->largest = (hs_log_capacities){0};
         }
+        note_capacities(&log->largest, collection);
         if (hs_entry_has_level(entry)) {
             fresh_bytes += grown_bytes(collection, &left);
             left = remains_of(collection);
@@ -180,6 +192,10 @@ void hs_gclog_settle_from(hs_gclog *log, size_t first) {
         collection->index = i;
         collection->allocated_bytes = allocated_bytes;
     }
+}
+
+hs_log_capacities hs_gclog_capacities(const hs_gclog *log) {
+    return log->largest;
 }
 
 bool hs_gclog_has_clock(const hs_gclog *log) {

@@ -104,12 +104,18 @@ typedef struct {
     const char *name, *value;
 } hs_log_property;
 
+// 0 where the log shows none.
+typedef struct {
+    uint64_t heap_bytes, young_bytes, old_bytes;
+} hs_log_capacities;
+
 // Start it with hs_gclog_start. Seconds are on the log's clock, and NAN if it has none.
 typedef struct {
     const char *format;
     hs_log_setup setup;
     HS_ARRAY(hs_log_entry) entries; // In the order in which they ended.
     size_t last_run;                // The index of its first entry. Set by hs_gclog_settle.
+    hs_log_capacities largest;      // In that run. Set by hs_gclog_settle.
     HS_ARRAY(hs_log_pause) pauses;
     HS_ARRAY(hs_log_failure) failures; // OutOfMemoryErrors that the log names.
     hs_log_backlog backlog[HS_COLLECTION_KIND_COUNT];
@@ -162,6 +168,7 @@ void hs_gclog_settle(hs_gclog *log);
 // The same for a log that has grown: the entries before `first` are settled already.
 void hs_gclog_settle_from(hs_gclog *log, size_t first);
 
+hs_log_capacities hs_gclog_capacities(const hs_gclog *log);
 bool hs_gclog_has_clock(const hs_gclog *log);
 // Allocated since the entry before.
 uint64_t hs_gclog_fresh_bytes(const hs_gclog *log, size_t index);

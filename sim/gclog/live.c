@@ -137,6 +137,7 @@ static void find_points(const hs_gclog *log, hs_live_set *live) {
                                                             : progress_at(log, i),
                                               .fresh_bytes = fresh_bytes});
             add_to_point(log, entry, hs_array_last(&live->points));
+            live->has_marked |= hs_is_known(collection->live_bytes);
             follow_trough(&search, live);
             fresh_bytes = 0;
         } else {
@@ -334,14 +335,19 @@ hs_live_set hs_live_set_of(const hs_gclog *log) {
     infer_survivors(live.points.items, live.points.count);
     uint64_t high_bytes = find_measured_peak(log, &live);
     bound_points(log, &live, high_bytes);
-    prefer_marked_trend(&live);
-    // The true peak may have come between two collections, where no point shows it.
-    for (size_t i = 0; hs_is_known(high_bytes) && i < live.points.count; i++) {
+    if (live.has_marked)
+        prefer_marked_trend(&live);
+    for (size_t i = 0; i < live.points.count; i++) {
         hs_live_point *point = &live.points.items[i];
-        if (point->is_measured && point->left_bytes == live.measured_peak_bytes)
+        // The true peak may have come between two collections, where no point shows it.
+        if (hs_is_known(high_bytes) && point->is_measured &&
+            point->left_bytes == live.measured_peak_bytes)
             point->live_bytes[HS_PLACE_LATEST] = high_bytes;
+        for (size_t placement = 0; placement < HS_PLACEMENT_COUNT; placement++)
+            live.peak_bytes[placement] =
+                hs_max(live.peak_bytes[placement], point->live_bytes[placement]);
     }
-    uint64_t reached_bytes = hs_live_set_peak(&live, HS_PLACE_LATEST);
+    uint64_t reached_bytes = live.peak_bytes[HS_PLACE_LATEST];
     live.is_peak_known = hs_is_known(high_bytes) && !live.is_overstated &&
                          reached_bytes < share_of(live.measured_peak_bytes, 1 + SAME_PEAK_SHARE);
     return live;
@@ -352,8 +358,5 @@ void hs_live_set_free(hs_live_set *live) {
 }
 
 uint64_t hs_live_set_peak(const hs_live_set *live, hs_placement placement) {
-    uint64_t peak_bytes = 0;
-    for (size_t i = 0; i < live->points.count; i++)
-        peak_bytes = hs_max(peak_bytes, live->points.items[i].live_bytes[placement]);
-    return peak_bytes;
+    return live->peak_bytes[placement];
 }

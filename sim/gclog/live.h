@@ -27,9 +27,11 @@ typedef struct {
 
 typedef struct {
     HS_ARRAY(hs_live_point) points;
+    uint64_t peak_bytes[HS_PLACEMENT_COUNT];
     size_t measured_count;
     uint64_t measured_peak_bytes;
     bool is_peak_known; // Else the upper bound is little more than what was in use.
+    bool has_marked;    // The log gives what marking found alive.
     bool is_overstated; // Measurements include what was allocated while their cycles ran.
 } hs_live_set;
 

@@ -47,10 +47,3 @@ typedef struct hs_log_rules {
 // What the rules find, unless the log names a failure itself.
 const hs_log_entry *hs_silent_failure(const hs_log_rules *rules, const hs_gclog *log,
                                       bool is_excerpt);
-
-// The largest of each that the last run shows; 0 where it shows none.
-typedef struct {
-    uint64_t heap_bytes, young_bytes, old_bytes;
-} hs_log_capacities;
-
-hs_log_capacities hs_gclog_capacities(const hs_gclog *log);

@@ -9,6 +9,8 @@
 const char *const hs_use_area_names[HS_USE_COUNT] = {"heap",          "young",    "old",
                                                      "large_objects", "external", "metaspace"};
 
+enum { FEW_CAUSES = 16 };
+
 // A sample's pauses all count as their mean.
 typedef struct {
     float seconds;
@@ -25,7 +27,7 @@ static uint8_t byte_of(const ranked_pause *pause, size_t index) {
 
 // By radix: on a log of one line a pause, qsort takes a tenth of the whole time.
 static void sort_pauses(ranked_pause *pauses, size_t count) {
-    ranked_pause *spare = hs_alloc(count, sizeof *spare);
+    ranked_pause *spare = hs_resize(NULL, count, sizeof *spare);
     for (size_t index = 0; index < sizeof pauses->seconds; index++) {
         const ranked_pause *from = index % 2 ? spare : pauses;
         ranked_pause *to = index % 2 ? pauses : spare;
@@ -40,42 +42,38 @@ static void sort_pauses(ranked_pause *pauses, size_t count) {
     free(spare);
 }
 
-static bool is_of_kind(hs_collection_kind kind, hs_collection_kind wanted) {
-    return kind == wanted || wanted == HS_COLLECTION_KIND_COUNT;
+static void count_pause(hs_pause_totals *totals, const hs_log_pause *pause) {
+    totals->count += pause->count;
+    totals->total_seconds += pause->pause_seconds;
 }
 
-// Of one kind, or of all for HS_COLLECTION_KIND_COUNT.
-static hs_pause_totals total_pauses(const hs_gclog *log, const ranked_pause *ranked,
-                                    hs_collection_kind kind) {
-    hs_pause_totals totals = hs_no_pauses();
-    for (size_t i = 0; i < log->pauses.count; i++)
-        if (is_of_kind(log->pauses.items[i].kind, kind)) {
-            totals.count += log->pauses.items[i].count;
-            totals.total_seconds += log->pauses.items[i].pause_seconds;
-        }
-    uint64_t below = 0;
-    for (size_t i = 0; i < log->pauses.count; i++) {
-        if (!is_of_kind(ranked[i].kind, kind))
-            continue;
-        hs_pause_totals_rank(&totals, below, ranked[i].seconds);
-        below += ranked[i].count;
+static void rank_pauses(const ranked_pause *sorted, size_t count, hs_log_summary *summary) {
+    uint64_t below = 0, below_by_kind[HS_COLLECTION_KIND_COUNT] = {0};
+    for (const ranked_pause *pause = sorted; pause < sorted + count; pause++) {
+        hs_pause_totals_rank(&summary->pauses, below, pause->seconds);
+        hs_pause_totals_rank(&summary->pauses_by_kind[pause->kind], below_by_kind[pause->kind],
+                             pause->seconds);
+        below += pause->count;
+        below_by_kind[pause->kind] += pause->count;
     }
-    return totals;
 }
 
 static void add_pauses(const hs_gclog *log, hs_log_summary *summary) {
-    ranked_pause *ranked = hs_alloc(log->pauses.count, sizeof *ranked);
+    ranked_pause *ranked = hs_resize(NULL, log->pauses.count, sizeof *ranked);
+    summary->pauses = hs_no_pauses();
+    for (hs_collection_kind kind = 0; kind < HS_COLLECTION_KIND_COUNT; kind++)
+        summary->pauses_by_kind[kind] = hs_no_pauses();
     for (size_t i = 0; i < log->pauses.count; i++) {
         const hs_log_pause *pause = &log->pauses.items[i];
         ranked[i] =
             (ranked_pause){(float)(pause->pause_seconds / pause->count), pause->count, pause->kind};
+        count_pause(&summary->pauses, pause);
+        count_pause(&summary->pauses_by_kind[pause->kind], pause);
         summary->start_seconds = fmin(summary->start_seconds, pause->seconds);
         summary->end_seconds = fmax(summary->end_seconds, pause->seconds + pause->pause_seconds);
     }
     sort_pauses(ranked, log->pauses.count);
-    summary->pauses = total_pauses(log, ranked, HS_COLLECTION_KIND_COUNT);
-    for (hs_collection_kind kind = 0; kind < HS_COLLECTION_KIND_COUNT; kind++)
-        summary->pauses_by_kind[kind] = total_pauses(log, ranked, kind);
+    rank_pauses(ranked, log->pauses.count, summary);
     free(ranked);
 
     double span_seconds = summary->end_seconds - summary->start_seconds;
@@ -100,7 +98,7 @@ static void raise_to(uint64_t *peak_bytes, uint64_t bytes) {
         *peak_bytes = hs_max(hs_known_or(*peak_bytes, 0), bytes);
 }
 
-static void add_use(hs_area_use *use, hs_occupancy space) {
+static inline void add_use(hs_area_use *use, hs_occupancy space) {
     raise_to(&use->peak_bytes, space.before_bytes);
     raise_to(&use->peak_bytes, space.after_bytes);
     raise_to(&use->peak_after_bytes, space.after_bytes);
@@ -144,7 +142,12 @@ static void add_cause(hs_log_summary *summary, hs_names *names, const hs_log_ent
     const hs_collection *collection = &entry->collection;
     if (!*collection->cause)
         return;
-    uint32_t index = hs_names_intern(names, collection->cause);
+    // A log keeps one copy of each text, and has few causes.
+    size_t index = 0, few = hs_min(summary->causes.count, FEW_CAUSES);
+    while (index < few && summary->causes.items[index].name != collection->cause)
+        index++;
+    if (index == few)
+        index = hs_names_intern(names, collection->cause);
     if (index == summary->causes.count)
         hs_array_push(&summary->causes, (hs_cause_total){collection->cause, 0, 0});
     summary->causes.items[index].count += entry->count;

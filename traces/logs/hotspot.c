@@ -49,6 +49,7 @@ hs_hotspot_area hs_hotspot_scan_area(hs_hotspot_reader *reader, const char **at)
         {"CMS", HS_AREA_OLD, "CMS"},
     };
     hs_log_setup *setup = &reader->reading->log->setup;
+#pragma GCC unroll 16
     for (size_t i = 0; i < HS_LENGTH(AREAS); i++)
         if (hs_scan_word(at, AREAS[i].name)) {
             if (!setup->collector)
@@ -84,6 +85,7 @@ void hs_hotspot_set_cause(hs_gclog *log, hs_log_entry *entry, hs_slice cause) {
     };
     const char *text = hs_gclog_keep_text(log, cause.start, cause.length);
     entry->collection.cause = text;
+#pragma GCC unroll 16
     for (size_t i = 0; i < HS_LENGTH(CAUSES); i++)
         if (hs_starts_with(text, CAUSES[i].start))
             entry->marks |= CAUSES[i].mark;

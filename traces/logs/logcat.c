@@ -9,7 +9,7 @@
 #include "traces/logs/scan.h"
 #include "traces/registry.h"
 
-enum { MAX_PROCESSES = 1 << 16, LONGEST_PREFIX = 400, PAGE_BYTES = 4096 };
+enum { MAX_PROCESSES = 1 << 16, PAGE_BYTES = 4096 };
 
 typedef struct {
     hs_gclog *log;
@@ -118,9 +118,11 @@ static bool take_later_dalvik(logcat_reader *reader, const char *at, hs_log_entr
     bool has_external = hs_scan_word(&at, ", external ") &&
                         hs_scan_size(&at, &entry->external_bytes) && hs_scan_word(&at, "/") &&
                         hs_scan_size(&at, &external_limit_bytes);
-    reader->process->log->setup.version = has_external            ? GINGERBREAD
-                                          : strstr(at, ", total") ? KITKAT
-                                                                  : ICE_CREAM_SANDWICH;
+    const char *total = strchr(at, 't');
+    bool has_total = total && hs_starts_with(total, "total");
+    reader->process->log->setup.version = has_external ? GINGERBREAD
+                                          : has_total  ? KITKAT
+                                                       : ICE_CREAM_SANDWICH;
     return hs_scan_word(&at, ", paused ") && scan_pauses(reader, &at, &entry->collection);
 }
 
@@ -135,7 +137,8 @@ static bool take_dalvik_collection(logcat_reader *reader, const char *at) {
     entry.collection.is_concurrent = hs_slice_is(cause, "GC_CONCURRENT");
     if (hs_slice_is(cause, "GC_BEFORE_OOM"))
         entry.marks |= HS_MARK_LAST_RESORT;
-    if (!(strstr(at, " objects / ") ? take_early_dalvik : take_later_dalvik)(reader, at, &entry))
+    bool is_early = hs_starts_with(at + strspn(at, "0123456789"), " objects / ");
+    if (!(is_early ? take_early_dalvik : take_later_dalvik)(reader, at, &entry))
         return false;
     reader->process->log->setup.runtime = HS_RUNTIME_DALVIK;
     reader->process->log->setup.collector = "mark sweep";
@@ -311,7 +314,7 @@ static process *process_of(logcat_reader *reader, const hs_logcat_prefix *prefix
 static bool take_message(logcat_reader *reader, const char *line, size_t index) {
     const hs_log_request *request = reader->reading->request;
     hs_slice words = hs_pattern_group(reader->patterns[index], 0);
-    size_t prefix_length = hs_min((size_t)(words.start - line), LONGEST_PREFIX);
+    size_t prefix_length = (size_t)(words.start - line);
     hs_logcat_prefix prefix = hs_logcat_prefix_of(&reader->prefixes, line, prefix_length);
     if (isnan(prefix.seconds) && !hs_is_known(prefix.process) && !prefix.name.start)
         prefix = reader->heading;
@@ -335,11 +338,12 @@ static bool take_message(logcat_reader *reader, const char *line, size_t index) 
 static void take_line(void *context, const char *line, size_t length) {
     logcat_reader *reader = context;
     if (hs_starts_with(line, "[ ") && line[length - 1] == ']') {
-        reader->heading =
-            hs_logcat_prefix_of(&reader->prefixes, line, hs_min(length, LONGEST_PREFIX));
+        reader->heading = hs_logcat_prefix_of(&reader->prefixes, line, length);
         reader->heading.name = (hs_slice){0};
     }
-    if (!hs_pattern_find(reader->keyword, line, length))
+    const char *percent = strchr(line, '%'); // A short cut for the commonest messages.
+    if (!(percent && hs_starts_with(percent, "% free")) &&
+        !hs_pattern_find(reader->keyword, line, length))
         return;
     take_property(reader, line);
     for (size_t i = 0; i < MESSAGE_COUNT; i++)

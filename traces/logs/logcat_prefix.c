@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "sim/base/arithmetic.h"
 #include "traces/logs/scan.h"
 
 hs_logcat_prefixes hs_logcat_prefixes_start(void) {
@@ -13,6 +14,7 @@ hs_logcat_prefixes hs_logcat_prefixes_start(void) {
                                                                                // thread
             "|\\s(\\d++)\\s++\\d++ \\w++\\.cc:\\d++\\]"                        // ART on a host
             "|\\s(\\d++):\\s*+\\w++ [VDIWEFA]/)"),                             // long
+        .writer.process = UINT64_MAX,
         .name =
             hs_pattern_compile("[/\\s]([a-z]\\w*+(?:\\.\\w++)++(?::\\w++)?)\\s++[VDIWEFA][/:\\s]")};
 }
@@ -52,16 +54,25 @@ static double find_time(const char *line, const char *end) {
     return NAN;
 }
 
+static void find_writer(hs_logcat_prefixes *prefixes, const char *text, size_t length) {
+    text = memcpy(prefixes->last, text, length);
+    prefixes->last[length] = '\0';
+    prefixes->last_length = length;
+    prefixes->writer = (hs_logcat_prefix){.process = UINT64_MAX};
+    if (hs_pattern_find(prefixes->process, text, length))
+        prefixes->writer.process = hs_pattern_count(prefixes->process, 1);
+    if (memchr(text, '.', length) && hs_pattern_find(prefixes->name, text, length))
+        prefixes->writer.name = hs_pattern_group(prefixes->name, 1);
+}
+
 hs_logcat_prefix hs_logcat_prefix_of(hs_logcat_prefixes *prefixes, const char *line,
                                      size_t length) {
-    const char *at = line;
-    hs_logcat_prefix prefix = {.seconds = scan_time(&at), .process = UINT64_MAX};
-    if (isnan(prefix.seconds))
-        prefix.seconds = find_time(line, line + length);
-    size_t rest = at < line + length ? (size_t)(line + length - at) : 0;
-    if (hs_pattern_find(prefixes->process, at, rest))
-        prefix.process = hs_pattern_count(prefixes->process, 1);
-    if (memchr(at, '.', rest) && hs_pattern_find(prefixes->name, at, rest))
-        prefix.name = hs_pattern_group(prefixes->name, 1);
+    const char *at = line, *end = line + hs_min(length, HS_LONGEST_LOGCAT_PREFIX);
+    double seconds = scan_time(&at);
+    size_t rest = at < end ? (size_t)(end - at) : 0;
+    if (rest != prefixes->last_length || memcmp(at, prefixes->last, rest) != 0)
+        find_writer(prefixes, at, rest);
+    hs_logcat_prefix prefix = prefixes->writer;
+    prefix.seconds = isnan(seconds) ? find_time(line, end) : seconds;
     return prefix;
 }

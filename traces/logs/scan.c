@@ -76,7 +76,7 @@ bool hs_scan_bracketed(const char **at, const char **start, size_t *length) {
     if (*open != '(')
         return false;
     size_t depth = 0;
-    for (size_t i = 0; open[i] && i < LONGEST; i++) {
+    for (size_t i = 0; open[i] && i < LONGEST; i += 1 + strcspn(open + i + 1, "()")) {
         depth += open[i] == '(';
         if (open[i] == ')' && --depth == 0) {
             *start = open + 1;

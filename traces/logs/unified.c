@@ -206,11 +206,12 @@ static open_cycle *current_cycle(unified_reader *reader) {
 // Pauses of ZGC and Shenandoah give no sizes. They are parts of a cycle that is logged later.
 static void add_cycle_pause(unified_reader *reader, double pause_seconds) {
     open_cycle *cycle = current_cycle(reader);
-    cycle->start_seconds = fmin(cycle->start_seconds, started(reader, pause_seconds));
+    double seconds = started(reader, pause_seconds);
+    cycle->start_seconds = fmin(cycle->start_seconds, seconds);
     cycle->pause_seconds = fmax(cycle->pause_seconds, 0) + pause_seconds;
     hs_gclog_add_pause(reader->log,
-                       cycle == &reader->minor ? HS_COLLECTION_YOUNG : HS_COLLECTION_CYCLE,
-                       started(reader, pause_seconds), pause_seconds);
+                       cycle == &reader->minor ? HS_COLLECTION_YOUNG : HS_COLLECTION_CYCLE, seconds,
+                       pause_seconds);
 }
 
 static hs_collection_kind kind_of_pause(const char *title) {
@@ -494,18 +495,25 @@ static const char *after_decorators(const char *line) {
     return at;
 }
 
+// "GC(", or NULL. It is nearly always at the first round bracket, which is quicker to find.
+static const char *find_number(const char *line) {
+    const char *bracket = strchr(line, '(');
+    if (bracket && bracket - line >= 2 && hs_starts_with(bracket - 2, "GC"))
+        return bracket - 2;
+    return bracket ? strstr(bracket, "GC(") : NULL;
+}
+
 static void take_line(void *context, const char *line, size_t length) {
     (void)length;
     unified_reader *reader = context;
-    const char *at = after_decorators(line);
-    const char *number = hs_starts_with(at, "GC(") ? at : strstr(line, "GC(");
+    const char *number = find_number(line);
     reader->line = line;
-    reader->message = number ? number : at;
+    reader->message = number ? number : after_decorators(line);
     if (!reader->has_started)
         reader->has_started = !isnan(line_seconds(reader));
     if (!number || !hs_scan_word(&number, "GC(") || !hs_scan_count(&number, &reader->id) ||
         !hs_scan_word(&number, ")")) {
-        take_general_line(reader, at);
+        take_general_line(reader, after_decorators(line));
         return;
     }
     hs_scan_blanks(&number);
