@@ -2,8 +2,9 @@
 //  1. The first quarter is start-up, and a few seconds prove nothing.
 //  2. Levels grow if a line through their floor rises clear of drift and scatter, and keeps its
 //  pace.
-//  3. Growth is a leak once it is measured often, or is old and in proportion to allocation, or has
-//     used up the heap.
+//  3. Growth is a leak once it is measured often, or is measured and in proportion to allocation,
+//  or
+//     has used up the heap. Until it is measured, data that expires in old age looks the same.
 // Lines are Theil-Sen lines, which a spike or a late full collection does not tilt.
 #include "sim/analysis/forecast.h"
 
@@ -76,11 +77,10 @@ static double allocation_of(const hs_level *level) {
     return (double)level->allocated_bytes;
 }
 
-// Through the last `share` of the floors.
-static line line_through(const hs_level *floors, size_t floor_count, double share,
+// Through the last `share` of the floors, and at least `fewest` if there are that many.
+static line line_through(const hs_level *floors, size_t floor_count, double share, size_t fewest,
                          double (*axis)(const hs_level *)) {
-    size_t count = hs_clamp((size_t)ceil((double)floor_count * share),
-                            hs_min(ENOUGH_LEVELS, floor_count), floor_count);
+    size_t count = hs_min(hs_max((size_t)ceil((double)floor_count * share), fewest), floor_count);
     const hs_level *points = floors + floor_count - count;
     double values[MAX_FLOORS * MAX_FLOORS / 2], end = axis(&points[count - 1]);
     size_t slope_count = 0;
@@ -103,16 +103,19 @@ static line line_through(const hs_level *floors, size_t floor_count, double shar
 static bool find_growth(const hs_level *levels, size_t count, hs_forecast *forecast) {
     hs_level floors[MAX_FLOORS];
     size_t floor_count = find_floors(levels, count, floors);
-    line whole = line_through(floors, floor_count, AFTER_START_SHARE, time_of);
-    line half = line_through(floors, floor_count, 0.5, time_of);
-    line latest = line_through(floors, floor_count, 0.25, time_of);
+    line whole = line_through(floors, floor_count, AFTER_START_SHARE, ENOUGH_LEVELS, time_of);
+    line half = line_through(floors, floor_count, 0.5, ENOUGH_LEVELS, time_of);
+    line latest = line_through(floors, floor_count, 0.25, ENOUGH_LEVELS, time_of);
+    // With few levels those three lines are one, and would show a pace that never varies.
+    double last_slope = line_through(floors, floor_count, 0.25, 2, time_of).slope;
     forecast->end = floors[floor_count - 1];
     forecast->end.bytes = (uint64_t)fmax(half.last_bytes, 0);
     forecast->bytes_per_second = half.slope;
     forecast->slowest_bytes_per_second =
-        fmax(fmin(whole.slope, fmin(half.slope, latest.slope)), LEAST_PACE * whole.slope);
-    forecast->fastest_bytes_per_second = fmax(whole.slope, fmax(half.slope, latest.slope));
-    forecast->leaked_share = line_through(floors, floor_count, 0.5, allocation_of).slope;
+        fmax(fmin(whole.slope, fmin(half.slope, last_slope)), LEAST_PACE * whole.slope);
+    forecast->fastest_bytes_per_second = fmax(whole.slope, fmax(half.slope, last_slope));
+    forecast->leaked_share =
+        line_through(floors, floor_count, 0.5, ENOUGH_LEVELS, allocation_of).slope;
     double growth_bytes = whole.slope * (forecast->end.seconds - floors[0].seconds);
     return growth_bytes > LEAST_GROWTH * whole.last_bytes &&
            growth_bytes > LEAST_SIGNAL * whole.scatter_bytes &&
@@ -149,7 +152,10 @@ static survey survey_of(const hs_level *levels, size_t count) {
 }
 
 // The speed of the machine and the load bend a line against time, but not one against allocation.
-static bool is_straight(const hs_level *first, const hs_level *last) {
+static bool is_straight(const hs_level *levels, size_t count) {
+    if (count < 2 * ENOUGH_LEVELS)
+        return false;
+    const hs_level *first = &levels[count / 8], *last = &levels[count - 1];
     double span = allocation_of(last) - allocation_of(first);
     double rise = (double)last->bytes - (double)first->bytes;
     for (const hs_level *level = first; level <= last; level++) {
@@ -161,15 +167,12 @@ static bool is_straight(const hs_level *first, const hs_level *last) {
     return true;
 }
 
-static bool is_proven(const hs_level *levels, size_t count, bool is_confirmed) {
-    const hs_level *last = &levels[count - 1];
+static bool is_proven(const hs_level *levels, size_t count) {
     survey seen = survey_of(levels, count);
-    uint64_t rise_bytes =
-        hs_minus(last->bytes, levels[start_of_last(levels, count, AFTER_START_SHARE)].bytes);
-    if (is_confirmed && seen.measured_count >= ENOUGH_LEVELS && rise_bytes > 2 * seen.fall_bytes)
-        return true;
-    return count >= 2 * ENOUGH_LEVELS && (is_confirmed || last->evidence == HS_EVIDENCE_AGED) &&
-           is_straight(&levels[count / 8], last);
+    uint64_t rise_bytes = hs_minus(levels[count - 1].bytes,
+                                   levels[start_of_last(levels, count, AFTER_START_SHARE)].bytes);
+    return (seen.measured_count >= ENOUGH_LEVELS && rise_bytes > 2 * seen.fall_bytes) ||
+           is_straight(levels, count);
 }
 
 // The longest end of the levels that is measured to climb above all before it. Returns where it
@@ -214,9 +217,11 @@ hs_forecast hs_forecast_trend(const hs_level *levels, size_t count, bool is_used
         forecast.bytes_per_second = forecast.slowest_bytes_per_second =
             forecast.fastest_bytes_per_second =
                 (double)(last->bytes - middle->bytes) / (last->seconds - middle->seconds);
-    if (is_used_up ? has_risen || (grows && is_proven(levels, count, forecast.is_confirmed))
-                   : grows && !first && !forecast.is_brief &&
-                         is_proven(levels, count, forecast.is_confirmed))
+    bool has_lasted = grows && (is_used_up || (!first && !forecast.is_brief));
+    forecast.is_aged = has_lasted && !forecast.is_confirmed && last->evidence == HS_EVIDENCE_AGED &&
+                       is_straight(levels, count);
+    if ((is_used_up && (has_risen || forecast.is_aged)) ||
+        (has_lasted && forecast.is_confirmed && is_proven(levels, count)))
         forecast.trend = HS_TREND_LEAK;
     else if (grows && (count > 2 || seen.measured_count == 2))
         forecast.trend = HS_TREND_UNPROVEN;
@@ -231,7 +236,8 @@ static uint64_t per_day(double bytes_per_second) {
 
 void hs_forecast_store(const hs_forecast *forecast, hs_figures *figures) {
     figures->trend = 1 + forecast->trend;
-    if (forecast->trend != HS_TREND_LEAK || isnan(forecast->bytes_per_second))
+    if ((forecast->trend != HS_TREND_LEAK && !forecast->is_aged) ||
+        isnan(forecast->bytes_per_second))
         return;
     figures->growth_bytes_per_day = per_day(forecast->bytes_per_second);
     figures->slowest_bytes_per_day = per_day(forecast->slowest_bytes_per_second);

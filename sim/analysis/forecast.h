@@ -36,6 +36,7 @@ typedef struct {
     bool is_brief;     // It was seen for a few seconds only.
     bool is_recent;    // It began, or took its present pace, late.
     bool is_confirmed; // A measurement in its later half found it alive.
+    bool is_aged;      // None did, but it is of old objects and in proportion to allocation.
     hs_level end;      // On the line of growth.
     double bytes_per_second, slowest_bytes_per_second, fastest_bytes_per_second;
     double leaked_share; // Of what is allocated.
@@ -48,7 +49,7 @@ double hs_median(double *values, size_t count);
 // Levels ascend in time; there may be none. `is_used_up` says that the heap filled at the last.
 hs_forecast hs_forecast_trend(const hs_level *levels, size_t count, bool is_used_up);
 // A verdict travels with a stream, because its events do not tell what was measured from what was
-// estimated. Only a leak takes its pace along.
+// estimated. Only a leak or aged growth takes its pace along.
 void hs_forecast_store(const hs_forecast *forecast, hs_figures *figures);
 hs_forecast hs_forecast_stored(const hs_figures *figures, hs_level end);
 // Sets the times at which the growth reaches the most that the collector can hold.

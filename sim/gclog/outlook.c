@@ -236,6 +236,7 @@ hs_log_outlook hs_log_outlook_of(const hs_gclog *log, const hs_live_set *live,
     outlook.is_starting = past.last && !failure && !past.filling && is_starting(&past);
     if (outlook.is_starting && forecast->trend == HS_TREND_LEAK)
         forecast->trend = HS_TREND_UNPROVEN;
+    forecast->is_aged &= !outlook.is_starting;
     // What may be start-up is followed only a short way: to a ceiling at most four times as high.
     bool is_far = (forecast->is_brief || outlook.is_starting) &&
                   outlook.last_bytes < ceiling.usable_bytes / 4;

@@ -176,6 +176,13 @@ static bool analyse(hs_logged_run *run, hs_error *error) {
             hs_size_label(log->footprint_bytes).text);
     hs_log_outlook outlook = hs_log_outlook_of(log, &run->live, run->rules, 0);
     hs_forecast_store(&outlook.forecast, &run->known.figures);
+    if (outlook.forecast.is_aged && outlook.forecast.trend == HS_TREND_UNPROVEN)
+        hs_notes_add(&run->known.warnings,
+                     "The heap after GC was still growing when the log ended, and no recent "
+                     "collection of the old generation has "
+                     "tested whether that is a leak. A heap that survives this long may not "
+                     "survive longer. %s",
+                     run->rules->how_to_measure);
     run->known.figures.logged.has_failed = log->failures.count || outlook.has_failed;
     if (run->known.figures.logged.has_failed)
         hs_stream_set_lower_bound(&run->known, "The logged run ran out of memory");

@@ -136,17 +136,32 @@ static void real_leaks_fail_inside_the_range(void **state) {
     static const struct {
         const char *name;
         double cut_seconds, real_seconds;
-    } RUNS[] = {{"leak4-17-serial-48", 12, 21.5},
-                {"leak3-17-parallel-64", 9, 22.5},
-                {"leak15-21-g1-256", 13, 22.2}};
+        const char *trend; // By 9 s, Parallel has not collected its old generation.
+    } RUNS[] = {{"leak4-17-serial-48", 12, 21.5, "leak"},
+                {"leak3-17-parallel-64", 9, 22.5, "unproven"},
+                {"leak15-21-g1-256", 13, 22.2, "leak"}};
     for (size_t i = 0; i < HS_LENGTH(RUNS); i++) {
         json_t *answer = run_json("xz -dc " MEASURED "%s.log.xz | awk -F'[[s]' '$2 < %g' | "
                                   "heapsim gclog - --json",
                                   RUNS[i].name, RUNS[i].cut_seconds);
-        assert_true(json_is_true(json_at(answer, "forecast.leak")));
+        assert_string_equal(string_at(answer, "forecast.trend"), RUNS[i].trend);
         assert_true(number_at(answer, "forecast.low_seconds") < RUNS[i].real_seconds);
         assert_true(number_at(answer, "forecast.high_seconds") > RUNS[i].real_seconds);
     }
+}
+
+// Its first full collection, at 71 s, frees two thirds of the heap.
+static void sessions_that_expire_in_the_old_generation_are_no_leak(void **state) {
+    (void)state;
+    const char *path = scratch_path("sessions.log");
+    run_ok("xz -dc " MEASURED
+           "shop-expiring-waves-25-serial-64.log.xz | awk -F'[[s]' '$2 < 60' >%s",
+           path);
+    assert_string_equal(string_at(gclog(path), "forecast.trend"), "unproven");
+    assert_contains(run_ok("heapsim gclog %s", path), "GC.run");
+    json_t *replayed = run_json("heapsim replay %s --policy hotspot --heap 64m --json", path);
+    assert_true(number_at(replayed, "results.0.forecast.oom_seconds") > 60);
+    assert_contains(string_at(replayed, "warnings.0"), "still growing");
 }
 
 static void a_failure_that_the_log_does_not_name_is_found(void **state) {
@@ -418,6 +433,7 @@ int main(void) {
         cmocka_unit_test(a_leak_reaches_what_the_collector_can_hold),
         cmocka_unit_test(other_shapes_are_not_called_a_leak),
         cmocka_unit_test(real_leaks_fail_inside_the_range),
+        cmocka_unit_test(sessions_that_expire_in_the_old_generation_are_no_leak),
         cmocka_unit_test(a_failure_that_the_log_does_not_name_is_found),
         cmocka_unit_test(a_log_and_its_stored_streams_give_one_answer),
         cmocka_unit_test(doubt_in_a_stream_widens_the_range_of_its_minimum),

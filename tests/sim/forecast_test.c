@@ -44,10 +44,38 @@ static void even_growth_is_a_leak_that_ends_inside_the_range(void **state) {
     }
 }
 
+static void growth_that_was_never_measured_is_unproven(void **state) {
+    (void)state;
+    hs_level levels[20];
+    for (uint64_t i = 0; i < 20; i++)
+        levels[i] =
+            (hs_level){60 * (double)i, (100 + 10 * i) * HS_MIB, i * HS_GIB, HS_EVIDENCE_AGED};
+    hs_forecast forecast = hs_forecast_trend(levels, 20, false);
+    assert_int_equal(forecast.trend, HS_TREND_UNPROVEN);
+    assert_true(forecast.is_aged);
+    levels[19].evidence = HS_EVIDENCE_MEASURED;
+    assert_int_equal(hs_forecast_trend(levels, 20, false).trend, HS_TREND_LEAK);
+}
+
+// At the last pace, 2 MiB a second, the remaining 800 MiB take 400 s.
+static void the_range_from_few_levels_allows_for_their_last_pace(void **state) {
+    (void)state;
+    const hs_level levels[] = {{.seconds = 0, .bytes = 100 * HS_MIB},
+                               {.seconds = 20, .bytes = 120 * HS_MIB},
+                               {.seconds = 40, .bytes = 140 * HS_MIB},
+                               {.seconds = 60, .bytes = 160 * HS_MIB},
+                               {.seconds = 80, .bytes = 200 * HS_MIB}};
+    hs_forecast forecast = hs_forecast_trend(levels, 5, false);
+    hs_forecast_times(&forecast, CEILING_MIB * HS_MIB);
+    assert_true(forecast.low_seconds < 80 + 400 && 80 + 800 < forecast.high_seconds);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(noise_and_a_warm_up_are_no_leak),
         cmocka_unit_test(even_growth_is_a_leak_that_ends_inside_the_range),
+        cmocka_unit_test(growth_that_was_never_measured_is_unproven),
+        cmocka_unit_test(the_range_from_few_levels_allows_for_their_last_pace),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
