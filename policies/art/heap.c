@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "sim/base/memory.h"
+
 static const double TRANSITION_DELAY_SECONDS = 5; // kCollectorTransitionWait
 static const double LAUNCH_SECONDS = 2;           // kPostForkMaxHeapDurationMS
 
@@ -45,10 +47,11 @@ static bool is_own_origin(const hs_art_heap *heap, const hs_origin *origin) {
     return release >= heap->collector->releases.first && release <= heap->collector->releases.last;
 }
 
-bool hs_art_start(hs_art_heap *heap, const hs_art_collector *collector, const hs_config *config,
-                  hs_world *world, hs_error *error) {
+void *hs_art_create(const hs_art_collector *collector, const hs_config *config, hs_world *world,
+                    hs_error *error) {
     const hs_origin *origin = hs_world_origin(world);
     hs_art_profile profile = hs_art_choose_profile(config, origin, collector->releases);
+    hs_art_heap *heap = hs_alloc(1, collector->state_bytes);
     *heap = (hs_art_heap){
         .world = world,
         .collector = collector,
@@ -64,8 +67,10 @@ bool hs_art_start(hs_art_heap *heap, const hs_art_collector *collector, const hs
         .launch_seconds = NAN,
         .oom_compaction_seconds = -INFINITY,
     };
-    if (!hs_art_footprint_start(&heap->footprint, config, profile, error))
-        return false;
+    if (!hs_art_footprint_start(&heap->footprint, config, profile, error)) {
+        free(heap);
+        return NULL;
+    }
     if (hs_art_has(heap, HS_ART_CLAMPS_ALL_SPACES))
         heap->capacity_bytes = config->heap_bytes;
     // With a mapping for each object, only address space limits them.
@@ -78,17 +83,20 @@ bool hs_art_start(hs_art_heap *heap, const hs_art_collector *collector, const hs
 
     if (!hs_config_is_given(config, "android"))
         hs_assume(world, "%s follows Android %g; android= selects another release.",
-                  collector->policy->name, profile.release);
+                  collector->name, profile.release);
     if (hs_config_real(config, "android") >= 16)
         hs_assume(world, "Android 16 is modelled as 15: its young mark-compact GC is left out.");
-    return true;
+    return heap;
 }
 
-void hs_art_finish(hs_art_heap *heap) {
-    hs_large_objects_free(&heap->large_space);
-    hs_ledger_free(&heap->large_objects);
-    hs_roster_free(&heap->non_moving.roster);
-    hs_roster_free(&heap->zygote.roster);
+void hs_art_destroy(void *heap) {
+    hs_art_heap *art = heap;
+    art->collector->free_space(art);
+    hs_large_objects_free(&art->large_space);
+    hs_ledger_free(&art->large_objects);
+    hs_roster_free(&art->non_moving.roster);
+    hs_roster_free(&art->zygote.roster);
+    free(art);
 }
 
 bool hs_art_has_sticky_gc(const hs_art_heap *heap) {

@@ -51,7 +51,8 @@ typedef enum {
 typedef struct {
     hs_art_collector_kind kind;
     hs_art_releases releases;
-    const hs_policy *policy;
+    const char *name;
+    size_t state_bytes; // Of the collector's structure, which starts with an hs_art_heap.
     // One try, with the limit test and no collection.
     bool (*place)(hs_art_heap *heap, const hs_request *request, uint64_t *offset_bytes);
     hs_art_adoption (*adopt)(hs_art_heap *heap, const hs_request *request, uint64_t offset_bytes);
@@ -63,6 +64,7 @@ typedef struct {
     // Why the space refuses a request that the limit allows.
     void (*explain)(const hs_art_heap *heap, const hs_request *request, hs_obstacle *obstacle);
     void (*walk)(const hs_art_heap *heap, hs_extent_visitor visitor);
+    void (*free_space)(hs_art_heap *heap);
 } hs_art_collector;
 
 // A space whose holes are not modelled: objects never move, and only their bytes count.
@@ -114,9 +116,9 @@ static inline bool hs_art_has(const hs_art_heap *heap, hs_art_feature feature) {
     return heap->footprint.profile.features & feature;
 }
 
-bool hs_art_start(hs_art_heap *heap, const hs_art_collector *collector, const hs_config *config,
-                  hs_world *world, hs_error *error);
-void hs_art_finish(hs_art_heap *heap);
+// The collector's structure, zeroed beyond its hs_art_heap; or NULL.
+void *hs_art_create(const hs_art_collector *collector, const hs_config *config, hs_world *world,
+                    hs_error *error);
 
 bool hs_art_has_sticky_gc(const hs_art_heap *heap);
 // Returns the charged bytes that it freed.
@@ -133,6 +135,7 @@ uint64_t hs_art_add_non_moving(hs_art_heap *heap, hs_clump clump);
 void hs_art_sweep_side_spaces(hs_art_heap *heap, hs_art_gc *gc);
 
 // Members of hs_policy. `heap` is a collector's structure, which starts with an hs_art_heap.
+void hs_art_destroy(void *heap);
 bool hs_art_allocate(void *heap, const hs_request *request, uint64_t *offset_bytes);
 bool hs_art_adopt(void *heap, const hs_request *request, const hs_residence *residence);
 void hs_art_notify(void *heap, hs_event_kind event);
@@ -148,7 +151,7 @@ void hs_art_log_refusal(const void *heap, const hs_request *request, hs_text *lo
     .largest_heap_bytes = HS_ART_LARGEST_HEAP_BYTES, .allocate = hs_art_allocate,                  \
     .adopt = hs_art_adopt, .notify = hs_art_notify, .explain = hs_art_explain,                     \
     .measure = hs_art_measure, .walk = hs_art_walk, .log_collection = hs_art_log_collection,       \
-    .log_refusal = hs_art_log_refusal, .wake = hs_art_wake
+    .log_refusal = hs_art_log_refusal, .wake = hs_art_wake, .destroy = hs_art_destroy
 
 // clang-format off
 #define HS_ART_PARAMETERS                                                                          \

@@ -6,7 +6,6 @@
 #include "policies/allocators/regions.h"
 #include "policies/art/cc/copy_order.h"
 #include "policies/art/heap.h"
-#include "sim/base/memory.h"
 #include "sim/base/units.h"
 
 enum {
@@ -317,12 +316,21 @@ static void walk(const hs_art_heap *art, hs_extent_visitor visitor) {
     hs_regions_walk(art->world, &((const cc_heap *)art)->space, 0, visitor);
 }
 
-extern const hs_policy hs_art_cc;
+static void free_space(hs_art_heap *art) {
+    cc_heap *heap = (cc_heap *)art;
+    hs_regions_free(&heap->space);
+    hs_array_free(&heap->tlabs);
+    hs_array_free(&heap->partial_tlabs);
+    hs_array_free(&heap->new_regions);
+    hs_array_free(&heap->condemned);
+    hs_copy_order_free(&heap->copy_order);
+}
 
 static const hs_art_collector COLLECTOR = {
     .kind = HS_ART_COPYING,
     .releases = {.first = 8, .last = 16, .usual = 13},
-    .policy = &hs_art_cc,
+    .name = "art-cc",
+    .state_bytes = sizeof(cc_heap),
     .place = place,
     .adopt = adopt,
     .collect = collect,
@@ -330,30 +338,17 @@ static const hs_art_collector COLLECTOR = {
     .tested_bytes = tested_bytes,
     .explain = explain,
     .walk = walk,
+    .free_space = free_space,
 };
 
 static hs_layout layout(const hs_config *config, const hs_origin *origin) {
     return hs_art_layout(hs_art_choose_profile(config, origin, COLLECTOR.releases));
 }
 
-static void destroy(void *context) {
-    cc_heap *heap = context;
-    hs_art_finish(&heap->art);
-    hs_regions_free(&heap->space);
-    hs_array_free(&heap->tlabs);
-    hs_array_free(&heap->partial_tlabs);
-    hs_array_free(&heap->new_regions);
-    hs_array_free(&heap->condemned);
-    hs_copy_order_free(&heap->copy_order);
-    free(heap);
-}
-
 static void *create(const hs_config *config, hs_world *world, hs_error *error) {
-    cc_heap *heap = hs_alloc(1, sizeof *heap);
-    if (!hs_art_start(&heap->art, &COLLECTOR, config, world, error)) {
-        destroy(heap);
+    cc_heap *heap = hs_art_create(&COLLECTOR, config, world, error);
+    if (!heap)
         return NULL;
-    }
     bool is_clamped = hs_art_has(&heap->art, HS_ART_CLAMPS_REGION_SPACE);
     uint64_t half_bytes = is_clamped ? config->heap_bytes : heap->art.capacity_bytes;
     heap->space.row.unit_count = 2 * hs_divide_up(half_bytes, HS_REGION_BYTES);
@@ -389,7 +384,6 @@ const hs_policy hs_art_cc = {
                                       .seconds_per_copied_byte = 6e-9}},
     .layout = layout,
     .create = create,
-    .destroy = destroy,
     .allocate_span = allocate_span,
     .lucky_parameters = "overlap=128k:sticky=never",
     .unlucky_parameters = "overlap=4m:sticky=always:copy-order=random",

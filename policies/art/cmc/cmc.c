@@ -4,7 +4,6 @@
 
 #include "policies/allocators/extents.h"
 #include "policies/art/heap.h"
-#include "sim/base/memory.h"
 
 enum { PAGE_BYTES = 4096 };
 
@@ -172,12 +171,19 @@ static void walk(const hs_art_heap *art, hs_extent_visitor visitor) {
     hs_extents_add(&cursor, HS_EXTENT_FREE, free_bytes(heap));
 }
 
-extern const hs_policy hs_art_cmc;
+static void free_space(hs_art_heap *art) {
+    cmc_heap *heap = (cmc_heap *)art;
+    for (size_t i = 0; i < heap->blocks.count; i++)
+        hs_roster_free(&heap->blocks.items[i].roster);
+    hs_array_free(&heap->blocks);
+    hs_array_free(&heap->tlabs);
+}
 
 static const hs_art_collector COLLECTOR = {
     .kind = HS_ART_MARK_COMPACT,
     .releases = {.first = 14, .last = 16, .usual = 15},
-    .policy = &hs_art_cmc,
+    .name = "art-cmc",
+    .state_bytes = sizeof(cmc_heap),
     .place = place,
     .adopt = adopt,
     .collect = collect,
@@ -185,6 +191,7 @@ static const hs_art_collector COLLECTOR = {
     .tested_bytes = tested_bytes,
     .explain = explain,
     .walk = walk,
+    .free_space = free_space,
 };
 
 static hs_layout layout(const hs_config *config, const hs_origin *origin) {
@@ -192,24 +199,12 @@ static hs_layout layout(const hs_config *config, const hs_origin *origin) {
 }
 
 static void *create(const hs_config *config, hs_world *world, hs_error *error) {
-    cmc_heap *heap = hs_alloc(1, sizeof *heap);
-    if (!hs_art_start(&heap->art, &COLLECTOR, config, world, error)) {
-        free(heap);
+    cmc_heap *heap = hs_art_create(&COLLECTOR, config, world, error);
+    if (!heap)
         return NULL;
-    }
     heap->block_count = 1;
     hs_array_extend(&heap->blocks, 1);
     return heap;
-}
-
-static void destroy(void *context) {
-    cmc_heap *heap = context;
-    hs_art_finish(&heap->art);
-    for (size_t i = 0; i < heap->blocks.count; i++)
-        hs_roster_free(&heap->blocks.items[i].roster);
-    hs_array_free(&heap->blocks);
-    hs_array_free(&heap->tlabs);
-    free(heap);
 }
 
 static const hs_parameter PARAMETERS[] = {
@@ -232,7 +227,6 @@ const hs_policy hs_art_cmc = {
                                       .seconds_per_copied_byte = 2e-9}},
     .layout = layout,
     .create = create,
-    .destroy = destroy,
     .allocate_span = allocate_span,
     .lucky_parameters = "overlap=128k",
     .unlucky_parameters = "overlap=4m",

@@ -155,12 +155,17 @@ static void walk(const hs_art_heap *art, hs_extent_visitor visitor) {
     hs_rosalloc_walk(heap->space, &heap->objects, art->world, visitor);
 }
 
-extern const hs_policy hs_art_cms;
+static void free_space(hs_art_heap *art) {
+    cms_heap *heap = (cms_heap *)art;
+    discard_space(heap->space);
+    hs_ledger_free(&heap->objects);
+}
 
 static const hs_art_collector COLLECTOR = {
     .kind = HS_ART_MARK_SWEEP,
     .releases = {.first = 5, .last = 7, .usual = 7},
-    .policy = &hs_art_cms,
+    .name = "art-cms",
+    .state_bytes = sizeof(cms_heap),
     .place = place,
     .adopt = adopt,
     .collect = collect,
@@ -168,6 +173,7 @@ static const hs_art_collector COLLECTOR = {
     .tested_bytes = tested_bytes,
     .explain = explain,
     .walk = walk,
+    .free_space = free_space,
 };
 
 static hs_layout layout(const hs_config *config, const hs_origin *origin) {
@@ -175,21 +181,11 @@ static hs_layout layout(const hs_config *config, const hs_origin *origin) {
 }
 
 static void *create(const hs_config *config, hs_world *world, hs_error *error) {
-    cms_heap *heap = hs_alloc(1, sizeof *heap);
-    if (!hs_art_start(&heap->art, &COLLECTOR, config, world, error)) {
-        free(heap);
+    cms_heap *heap = hs_art_create(&COLLECTOR, config, world, error);
+    if (!heap)
         return NULL;
-    }
     heap->space = new_space(&heap->art);
     return heap;
-}
-
-static void destroy(void *context) {
-    cms_heap *heap = context;
-    hs_art_finish(&heap->art);
-    discard_space(heap->space);
-    hs_ledger_free(&heap->objects);
-    free(heap);
 }
 
 static const hs_parameter PARAMETERS[] = {
@@ -220,7 +216,6 @@ const hs_policy hs_art_cms = {
                                       .seconds_per_swept_byte = 1e-9}},
     .layout = layout,
     .create = create,
-    .destroy = destroy,
     .allocate_span = allocate_span,
     .lucky_parameters = "compaction=often:sticky=never",
     .unlucky_parameters = "compaction=never:sticky=always:overlap=1g",

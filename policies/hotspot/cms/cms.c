@@ -21,7 +21,7 @@ static hs_config with_jdk(const hs_config *config) {
 
 static hs_layout layout(const hs_config *config, const hs_origin *origin) {
     hs_config own = with_jdk(config);
-    return hs_generations_layout(&own, origin);
+    return hs_jvm_usual_layout(&own, origin);
 }
 
 static bool read_settings(hs_cms *heap, const hs_config *config, hs_error *error) {
@@ -155,16 +155,13 @@ static const hs_flag FLAGS[] = {
 };
 
 const hs_policy hs_hotspot_cms = {
-    .version = HS_POLICY_VERSION,
+    HS_JVM_POLICY_MEMBERS(1, HS_LEDGER_LIMIT_BYTES),
+    HS_GC_SPEED_MEMBERS,
     .name = "hotspot-cms",
     .summary = "JDK 8's concurrent mark-sweep: old is free lists, compacted only after a failure",
     .checked = "against a real JVM: JDK 8",
-    .runtime = HS_RUNTIME_HOTSPOT,
     .parameters = PARAMETERS,
     .flags = FLAGS,
-    .heap_step_bytes = HS_JVM_HEAP_STEP_BYTES,
-    .smallest_heap_bytes = HS_JVM_HEAP_STEP_BYTES,
-    .largest_heap_bytes = HS_LEDGER_LIMIT_BYTES,
     .costs =
         {
             [HS_COLLECTION_YOUNG] = HS_JVM_COST(2, 140, 1),
@@ -185,7 +182,5 @@ const hs_policy hs_hotspot_cms = {
     .check = check,
     .log_collection = log_collection,
     .log_refusal = hs_log_heap_space_error,
-    .lucky_parameters = "gc-speed=4",
-    .unlucky_parameters = "gc-speed=0.25",
     .wake = hs_cms_end_phase,
 };

@@ -65,16 +65,12 @@ static const hs_flag FLAGS[] = {
 };
 
 const hs_policy hs_hotspot_g1 = {
-    .version = HS_POLICY_VERSION,
+    HS_JVM_POLICY_MEMBERS(1, HS_JVM_LARGEST_HEAP_BYTES),
     .name = "hotspot-g1",
     .summary = "HotSpot's G1: regions, humongous objects, concurrent marking and mixed collections",
     .checked = "against real JVMs: minimum heaps on JDK 17 and 25, fill counts on 8 and 21 too",
-    .runtime = HS_RUNTIME_HOTSPOT,
     .parameters = hs_g1_parameters,
     .flags = FLAGS,
-    .heap_step_bytes = HS_JVM_HEAP_STEP_BYTES,
-    .smallest_heap_bytes = HS_JVM_HEAP_STEP_BYTES,
-    .largest_heap_bytes = HS_JVM_LARGEST_HEAP_BYTES,
     .costs =
         {
             [HS_COLLECTION_YOUNG] = HS_JVM_COST(1.5, 45, 0.45),

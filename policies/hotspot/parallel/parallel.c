@@ -299,34 +299,25 @@ static const hs_flag FLAGS[] = {
 };
 
 const hs_policy hs_hotspot_parallel = {
-    .version = HS_POLICY_VERSION,
+    HS_JVM_POLICY_MEMBERS(1, HS_JVM_LARGEST_HEAP_BYTES),
+    HS_GENERATIONS_MEMBERS,
+    HS_GC_SPEED_MEMBERS,
     .name = "hotspot-parallel",
     .summary = "HotSpot's Parallel collector: resizes its spaces for throughput",
     .checked = "against real JVMs: JDK 8, 17 and 25",
-    .runtime = HS_RUNTIME_HOTSPOT,
     .parameters = PARAMETERS,
     .flags = FLAGS,
-    .heap_step_bytes = HS_JVM_HEAP_STEP_BYTES,
-    .smallest_heap_bytes = HS_JVM_HEAP_STEP_BYTES,
-    .largest_heap_bytes = HS_JVM_LARGEST_HEAP_BYTES,
     .costs =
         {
             [HS_COLLECTION_YOUNG] = HS_JVM_COST(1, 40, 0.3),
             [HS_COLLECTION_FULL] = HS_JVM_COST(3, 60, 0.05),
         },
     .parallel_kinds = 1 << HS_COLLECTION_YOUNG | 1 << HS_COLLECTION_FULL,
-    .layout = hs_generations_layout,
     .create = create,
-    .destroy = hs_generations_destroy,
     .allocate = allocate,
     .explain = explain,
     .allocate_span = allocate_span,
     .notify = notify,
-    .adopt = hs_generations_adopt,
     .measure = measure,
-    .walk = hs_generations_walk,
-    .log_collection = hs_generations_log,
     .log_refusal = log_refusal,
-    .lucky_parameters = "gc-speed=4",
-    .unlucky_parameters = "gc-speed=0.25",
 };

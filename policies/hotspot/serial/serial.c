@@ -216,31 +216,23 @@ static const hs_flag FLAGS[] = {
 };
 
 const hs_policy hs_hotspot_serial = {
-    .version = HS_POLICY_VERSION,
+    HS_JVM_POLICY_MEMBERS(1, HS_JVM_LARGEST_HEAP_BYTES),
+    HS_GENERATIONS_MEMBERS,
     .name = "hotspot-serial",
     .summary = "HotSpot's Serial collector: copies the young, compacts the old",
     .checked = "against real JVMs: JDK 8, 17 and 25",
-    .runtime = HS_RUNTIME_HOTSPOT,
     .parameters = PARAMETERS,
     .flags = FLAGS,
-    .heap_step_bytes = HS_JVM_HEAP_STEP_BYTES,
-    .smallest_heap_bytes = HS_JVM_HEAP_STEP_BYTES,
-    .largest_heap_bytes = HS_JVM_LARGEST_HEAP_BYTES,
     .costs =
         {
             [HS_COLLECTION_YOUNG] = HS_JVM_COST(0.3, 100, 0.6),
             [HS_COLLECTION_FULL] = HS_JVM_COST(2, 75, 0.1),
         },
-    .layout = hs_generations_layout,
     .create = create,
-    .destroy = hs_generations_destroy,
     .allocate = allocate,
     .explain = hs_generations_explain,
     .allocate_span = allocate_span,
     .notify = notify,
-    .adopt = hs_generations_adopt,
     .measure = measure,
-    .walk = hs_generations_walk,
-    .log_collection = hs_generations_log,
     .log_refusal = hs_log_heap_space_error,
 };

@@ -14,8 +14,11 @@
      .help = "size that cycles try to stay under (SoftMaxHeapSize); by default the heap"}
 // clang-format on
 
-// A collector's cautious_parameters.
-#define HS_CONCURRENT_CAUTION "gc-speed=0.33:busy-cpus=on"
+// Of hs_policy, for a heap that starts with its hs_pages.
+#define HS_CONCURRENT_MEMBERS                                                                      \
+    HS_GC_SPEED_MEMBERS, .cautious_parameters = "gc-speed=0.33:busy-cpus=on",                      \
+                         .allocate_span = hs_pages_allocate_span, .walk = hs_pages_walk,           \
+                         .check = hs_pages_check
 
 typedef struct {
     hs_jvm_settings jvm;

@@ -119,10 +119,6 @@ void hs_generations_log(const void *heap, const hs_collection *collection, hs_te
     hs_journal_log(&((const hs_generations *)heap)->journal, collection, log);
 }
 
-hs_layout hs_generations_layout(const hs_config *config, const hs_origin *origin) {
-    return hs_jvm_layout(config, origin, HS_JVM_HEAP_STEP_BYTES);
-}
-
 void hs_explain_generation_split(const hs_young *young, uint64_t old_bytes, uint64_t old_free_bytes,
                                  uint64_t request_bytes, hs_obstacle *obstacle) {
     bool is_pretenured = request_bytes >= young->pretenure_bytes;

@@ -61,7 +61,11 @@ bool hs_generations_adopt(void *heap, const hs_request *request, const hs_reside
 void hs_generations_measure(const hs_generations *heap, uint64_t eden_limit_bytes, hs_usage *usage);
 void hs_generations_walk(const void *heap, hs_extent_visitor visitor);
 void hs_generations_log(const void *heap, const hs_collection *collection, hs_text *log);
-hs_layout hs_generations_layout(const hs_config *config, const hs_origin *origin);
+
+#define HS_GENERATIONS_MEMBERS                                                                     \
+    .layout = hs_jvm_usual_layout, .destroy = hs_generations_destroy,                              \
+    .adopt = hs_generations_adopt, .walk = hs_generations_walk,                                    \
+    .log_collection = hs_generations_log
 
 // After the last compaction, what is free is split only between the generations.
 void hs_explain_generation_split(const hs_young *young, uint64_t old_bytes, uint64_t old_free_bytes,

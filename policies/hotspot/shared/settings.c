@@ -131,6 +131,10 @@ hs_layout hs_jvm_layout(const hs_config *config, const hs_origin *origin,
     return layout_within(config, origin, true, heap_alignment_bytes);
 }
 
+hs_layout hs_jvm_usual_layout(const hs_config *config, const hs_origin *origin) {
+    return hs_jvm_layout(config, origin, HS_JVM_HEAP_STEP_BYTES);
+}
+
 hs_layout hs_jvm_wide_layout(const hs_config *config, const hs_origin *origin) {
     return layout_within(config, origin, false, 0);
 }

@@ -8,6 +8,15 @@
 #define HS_JVM_HEAP_STEP_BYTES (2 * HS_MIB)
 #define HS_JVM_LARGEST_HEAP_BYTES (64 * 1024 * HS_GIB)
 
+// The members of hs_policy that every HotSpot collector fills alike.
+#define HS_JVM_POLICY_MEMBERS(smallest_step_count, largest_bytes)                                  \
+    .version = HS_POLICY_VERSION, .runtime = HS_RUNTIME_HOTSPOT,                                   \
+    .heap_step_bytes = HS_JVM_HEAP_STEP_BYTES,                                                     \
+    .smallest_heap_bytes = (smallest_step_count)*HS_JVM_HEAP_STEP_BYTES,                           \
+    .largest_heap_bytes = (largest_bytes)
+// For a collector whose decisions depend on how long its work takes.
+#define HS_GC_SPEED_MEMBERS .lucky_parameters = "gc-speed=4", .unlucky_parameters = "gc-speed=0.25"
+
 // From this version a failed allocation always tries a young collection first, and never goes to
 // from-space.
 enum { HS_FIRST_JDK_WITH_SHORT_SERIAL_LADDER = 23 };
@@ -88,6 +97,7 @@ void hs_jvm_note_release(hs_world *world, uint32_t jdk);
 // below 32 GiB by the collector's largest heap alignment: 2 MiB, and 32 MiB for G1.
 hs_layout hs_jvm_layout(const hs_config *config, const hs_origin *origin,
                         uint64_t heap_alignment_bytes);
+hs_layout hs_jvm_usual_layout(const hs_config *config, const hs_origin *origin);
 // The same with 8-byte references at any size, as under ZGC.
 hs_layout hs_jvm_wide_layout(const hs_config *config, const hs_origin *origin);
 

@@ -27,10 +27,6 @@ static uint64_t region_bytes_of(const hs_config *config) {
     return hs_bit(hs_highest_bit(hs_clamp(bytes, SMALLEST_REGION_BYTES, LARGEST_REGION_BYTES)));
 }
 
-static hs_layout layout(const hs_config *config, const hs_origin *origin) {
-    return hs_jvm_layout(config, origin, HS_JVM_HEAP_STEP_BYTES);
-}
-
 static void *create(const hs_config *config, hs_world *world, hs_error *error) {
     hs_concurrent_settings settings;
     if (!hs_concurrent_settings_read(&settings, config, world, "Shenandoah", FIRST_JDK, error))
@@ -133,36 +129,27 @@ static const hs_flag FLAGS[] = {
 };
 
 const hs_policy hs_hotspot_shenandoah = {
-    .version = HS_POLICY_VERSION,
+    HS_JVM_POLICY_MEMBERS(2, HS_JVM_LARGEST_HEAP_BYTES),
+    HS_CONCURRENT_MEMBERS,
     .name = "hotspot-shenandoah",
     .summary = "HotSpot's Shenandoah: regions evacuated beside the program, which it paces",
     .checked = "against real JVMs: minimum heaps and stalls on JDK 17, 21 and 25, fill counts on "
                "17 and 25",
-    .runtime = HS_RUNTIME_HOTSPOT,
     .parameters = PARAMETERS,
-    .heap_step_bytes = HS_JVM_HEAP_STEP_BYTES,
-    .smallest_heap_bytes = 2 * HS_JVM_HEAP_STEP_BYTES,
-    .largest_heap_bytes = HS_JVM_LARGEST_HEAP_BYTES,
     .costs =
         {
             [HS_COLLECTION_FULL] = HS_JVM_COST(3, 60, 0.1),
             [HS_COLLECTION_CYCLE] = HS_JVM_COST(0.3, 60, 0.3),
         },
-    .layout = layout,
+    .layout = hs_jvm_usual_layout,
     .create = create,
     .destroy = destroy,
     .allocate = hs_shenandoah_allocate,
     .explain = explain,
-    .allocate_span = hs_pages_allocate_span,
     .notify = hs_shenandoah_notify,
     .measure = measure,
-    .walk = hs_pages_walk,
-    .check = hs_pages_check,
     .log_collection = hs_shenandoah_log_collection,
     .log_refusal = hs_log_heap_space_error,
-    .lucky_parameters = "gc-speed=4",
-    .unlucky_parameters = "gc-speed=0.25",
     .wake = hs_shenandoah_wake,
     .flags = FLAGS,
-    .cautious_parameters = HS_CONCURRENT_CAUTION,
 };

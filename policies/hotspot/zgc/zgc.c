@@ -161,15 +161,12 @@ static const hs_flag FLAGS[] = {
 };
 
 const hs_policy hs_hotspot_zgc = {
-    .version = HS_POLICY_VERSION,
+    HS_JVM_POLICY_MEMBERS(1, 16 * 1024 * HS_GIB),
+    HS_CONCURRENT_MEMBERS,
     .name = "hotspot-zgc",
     .summary = "HotSpot's ZGC: pages, 8-byte references, and stalls where others pause",
     .checked = "against real JVMs: fill counts, minimum heaps and stalls on JDK 17, 21 and 25",
-    .runtime = HS_RUNTIME_HOTSPOT,
     .parameters = PARAMETERS,
-    .heap_step_bytes = HS_JVM_HEAP_STEP_BYTES,
-    .smallest_heap_bytes = HS_JVM_HEAP_STEP_BYTES,
-    .largest_heap_bytes = 16 * 1024 * HS_GIB,
     .costs =
         {
             [HS_COLLECTION_YOUNG] = HS_JVM_COST(0.05, 80, 0.3),
@@ -180,16 +177,10 @@ const hs_policy hs_hotspot_zgc = {
     .destroy = destroy,
     .allocate = hs_z_allocate,
     .explain = explain,
-    .allocate_span = hs_pages_allocate_span,
     .notify = notify,
     .measure = measure,
-    .walk = hs_pages_walk,
-    .check = hs_pages_check,
     .log_collection = hs_z_log_collection,
     .log_refusal = hs_z_log_refusal,
-    .lucky_parameters = "gc-speed=4",
-    .unlucky_parameters = "gc-speed=0.25",
     .wake = hs_z_end_phase,
     .flags = FLAGS,
-    .cautious_parameters = HS_CONCURRENT_CAUTION,
 };
