@@ -12,8 +12,22 @@
 // own hold less.
 #define LEAST_CACHE_BYTES (3 * HS_MIB / 2)
 #define SLIGHT_CLEARING_BYTES (128 * HS_KIB)
+// A thread's births are numbered in batches. Threads that take turns at every object would leave
+// no runs of neighbours that die together, on which a file's size and a replay's speed depend.
+#define BATCH_BYTES (32 * HS_KIB)
 // The tracker's entry, and the JVM's slot for the weak handle with its share of a block.
 enum { BYTES_PER_TRACKED_OBJECT = 22 };
+
+typedef struct {
+    jweak handle;
+    uint32_t shape;
+} birth;
+
+typedef struct {
+    HS_ARRAY(birth) births;
+    uint64_t bytes;
+    bool is_listed; // Among the waiting threads.
+} batch;
 
 typedef struct {
     hs_capture *capture;
@@ -21,6 +35,9 @@ typedef struct {
     hs_schedule schedule;
     HS_ARRAY(uint32_t) kinds; // By shape.
     hs_audit audit;
+
+    HS_ARRAY(batch) batches; // By thread.
+    HS_ARRAY(uint32_t) waiting_threads;
 
     hs_soft soft;
     bool has_cache;
@@ -37,7 +54,45 @@ typedef enum {
     LAST,
 } occasion;
 
+static void tell_birth(recording *self, birth born) {
+    hs_tracker_add(&self->tracker, hs_builder_birth(&self->capture->builder, born.shape),
+                   born.handle, born.shape);
+}
+
+static void tell_batch(recording *self, uint32_t thread) {
+    batch *own = &self->batches.items[thread];
+    if (own->births.count)
+        hs_builder_thread(&self->capture->builder, thread);
+    for (size_t i = 0; i < own->births.count; i++)
+        tell_birth(self, own->births.items[i]);
+    own->births.count = own->bytes = 0;
+}
+
+// Frees the batches too, since a thread may never allocate again.
+static void tell_all_batches(recording *self) {
+    for (size_t i = 0; i < self->waiting_threads.count; i++) {
+        batch *each = &self->batches.items[self->waiting_threads.items[i]];
+        tell_batch(self, self->waiting_threads.items[i]);
+        hs_array_free(&each->births);
+        each->is_listed = false;
+    }
+    self->waiting_threads.count = 0;
+}
+
+static void add_to_batch(recording *self, uint32_t thread, birth born, uint64_t bytes) {
+    hs_array_extend(&self->batches, (size_t)thread + 1);
+    batch *own = &self->batches.items[thread];
+    if (!own->is_listed)
+        hs_array_push(&self->waiting_threads, thread);
+    own->is_listed = true;
+    hs_array_push(&own->births, born);
+    own->bytes += bytes;
+    if (own->bytes >= BATCH_BYTES)
+        tell_batch(self, thread);
+}
+
 static void tell_time(recording *self) {
+    tell_all_batches(self);
     hs_clock_tick(&self->clock);
     hs_builder_clock(&self->capture->builder, self->clock.program_nanoseconds);
     self->untimed_bytes = 0;
@@ -45,21 +100,28 @@ static void tell_time(recording *self) {
                                            self->tracker.handles.count * BYTES_PER_TRACKED_OBJECT);
 }
 
-static bool add_birth(void *context, hs_vm vm, const hs_allocation *allocation) {
-    recording *self = context;
+// Without a handle on failure.
+static birth follow(recording *self, hs_vm vm, const hs_allocation *allocation) {
     hs_capture *capture = self->capture;
     uint32_t shape = hs_shape_of(&capture->shapes, vm, allocation, &capture->error);
     jweak handle = shape == HS_NONE ? NULL : hs_capture_follow(capture, vm, allocation->object);
     if (!handle)
-        return false;
+        return (birth){0};
     uint32_t type = capture->stream.catalog.shapes.items[shape].type;
     if (shape == self->kinds.count)
         hs_array_push(&self->kinds, hs_schedule_kind(&self->schedule, type, allocation->bytes));
     if (capture->shapes.classes.items[type].is_soft_reference)
         hs_soft_watch(&self->soft, vm, allocation->object);
-    hs_tracker_add(&self->tracker, hs_builder_birth(&capture->builder, shape), handle, shape);
     hs_schedule_birth(&self->schedule, self->kinds.items[shape], allocation->bytes);
-    return hs_builder_wants_more(&capture->builder);
+    return (birth){handle, shape};
+}
+
+static bool adopt(void *context, hs_vm vm, const hs_allocation *stray) {
+    recording *self = context;
+    birth born = follow(self, vm, stray);
+    if (born.handle)
+        tell_birth(self, born);
+    return born.handle && hs_builder_wants_more(&self->capture->builder);
 }
 
 // The schedule counts only what is strongly reachable.
@@ -133,7 +195,7 @@ static bool audit(recording *self, hs_vm vm, const hs_allocation *newborn) {
     hs_strays strays;
     size_t first_adopted = self->tracker.shapes.count;
     if (!hs_adopt_strays(self->capture, vm, &self->tracker, newborn, tolerance_bytes,
-                         (hs_adopter){add_birth, self}, &strays))
+                         (hs_adopter){adopt, self}, &strays))
         return false;
     self->schedule.adopted_bytes += strays.adopted_bytes;
     hs_audit_learn(&self->audit, strays.adopted_bytes <= tolerance_bytes / 2);
@@ -164,7 +226,7 @@ static bool checkpoint(recording *self, hs_vm vm, const hs_allocation *newborn, 
     if (must_know_soft && !knows_soft && self->has_cache && why != HEAP_IS_FULL) {
         knows_soft = true;
         if (!hs_soft_trace(&self->soft, self->capture, vm, &self->tracker,
-                           (hs_mourner){note_softening, self}, (hs_adopter){add_birth, self}))
+                           (hs_mourner){note_softening, self}, (hs_adopter){adopt, self}))
             return false;
     }
     if (*is_taken)
@@ -196,13 +258,13 @@ static bool start(void *context, hs_vm vm) {
     // Running threads would go on allocating unreported, in the TLABs that they have.
     if (capture->options.delay_seconds > 0 && !hs_capture_collect(capture, vm))
         return false;
-    if (!hs_adopt_all(capture, vm, (hs_adopter){add_birth, self}))
+    if (!hs_adopt_all(capture, vm, (hs_adopter){adopt, self}))
         return false;
     // A program that has warmed up may have filled a cache, which clearing would cost it.
     self->has_cache = capture->options.delay_seconds > 0;
     if (self->has_cache &&
         !hs_soft_trace(&self->soft, capture, vm, &self->tracker, (hs_mourner){note_softening, self},
-                       (hs_adopter){add_birth, self}))
+                       (hs_adopter){adopt, self}))
         return false;
     self->has_cache = self->soft_bytes > LEAST_CACHE_BYTES;
     hs_builder_mark(&capture->builder, HS_EVENT_CHECKPOINT);
@@ -228,12 +290,13 @@ static bool take_allocation(void *context, hs_vm vm, uint32_t thread, hs_allocat
     hs_clock_enter(&self->clock);
     self->untimed_bytes += allocation.bytes;
     allocation.site = capture->options.wants_sites ? hs_current_site(&capture->sites, vm) : HS_NONE;
-    hs_builder_thread(&capture->builder, thread);
-    if (!add_birth(self, vm, &allocation))
+    birth born = follow(self, vm, &allocation);
+    if (!born.handle)
         return false;
+    add_to_batch(self, thread, born, allocation.bytes);
     hs_clock_exit(&self->clock);
     if (!has_checkpoint)
-        return true;
+        return hs_builder_wants_more(&capture->builder);
     // The deaths came before this birth and none since, so one collection stands for a checkpoint
     // on either side of it. That pins down a growing array: the old and the new are both alive.
     if (allocation.bytes >= TICK_BYTES)
@@ -269,6 +332,13 @@ static bool finish(void *context, hs_vm vm) {
 
 static void destroy(void *context, hs_vm vm) {
     recording *self = context;
+    for (batch *each = self->batches.items; self->batches.count--; each++) {
+        for (size_t i = 0; i < each->births.count; i++)
+            JNI(vm, DeleteWeakGlobalRef, each->births.items[i].handle);
+        hs_array_free(&each->births);
+    }
+    hs_array_free(&self->batches);
+    hs_array_free(&self->waiting_threads);
     hs_tracker_free(&self->tracker, vm);
     hs_schedule_free(&self->schedule);
     hs_soft_free(&self->soft, vm);

@@ -88,7 +88,8 @@ bool hs_schedule_is_due(const hs_schedule *schedule, uint64_t newborn_bytes, hs_
     if (chosen->is_guaranteed && possible_excess > fmax(GUARANTEED_SHARE * peak, least_step))
         return true;
     double step_stretch = stretch(schedule, chosen, cpu);
-    if (likely_excess > unseen * step_stretch)
+    // A large live set makes each checkpoint dear, so its steps lengthen faster.
+    if (likely_excess > step_stretch * fmax(chosen->unseen_share * peak * step_stretch, least_step))
         return true;
     if (schedule->most_hidden_growth > 1 &&
         (likely_excess > unseen * MOST_HIDDEN_STRETCH || possible_excess > unseen * step_stretch))
