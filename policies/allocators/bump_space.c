@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { STRETCH_CLUMPS = 256 };
+
 bool hs_bump_allocate(hs_bump_space *space, const hs_request *request, uint64_t *offset_bytes) {
     if (request->bytes > hs_bump_room(space))
         return false;
@@ -60,34 +62,90 @@ hs_destination hs_bump_destination(hs_bump_space *space) {
     return (hs_destination){take_without_age, space};
 }
 
-void hs_bump_mark(hs_bump_space *space, const hs_world *world, hs_soft_rule rule) {
-    hs_dead_runs earlier = space->runs;
+// A pass over a space. Kept clumps move down over the emptied ones.
+typedef struct {
+    hs_bump_space *space;
+    const hs_world *world;
+    hs_soft_rule rule;
+    hs_dead_runs earlier;
+    size_t next_run, next_clump, kept;
+    uint64_t offset_bytes, died_bytes, object_count;
+} marking;
+
+static void add_stretch(marking *pass, hs_stretch stretch) {
+    pass->object_count += stretch.object_count;
+    if (stretch.count >= STRETCH_CLUMPS / 4)
+        hs_array_push(&pass->space->stretches, stretch);
+}
+
+static void mark_clump(marking *pass) {
+    hs_clump *clumps = pass->space->objects.clumps.items, *clump = &clumps[pass->next_clump++];
+    uint64_t dead_bytes = 0;
+    while (pass->next_run < pass->earlier.count &&
+           pass->earlier.items[pass->next_run].offset_bytes <= pass->offset_bytes + dead_bytes)
+        dead_bytes += pass->earlier.items[pass->next_run++].bytes;
+    uint64_t pruned_bytes = hs_clump_prune(pass->world, clump, pass->rule);
+    pass->died_bytes += pruned_bytes;
+    dead_bytes += pruned_bytes;
+    if (dead_bytes)
+        add_run(&pass->space->runs, pass->offset_bytes, dead_bytes);
+    pass->offset_bytes += dead_bytes + clump->bytes;
+    clump->age = 0;
+    if (clump->members)
+        clumps[pass->kept++] = *clump;
+}
+
+static void mark_until(marking *pass, size_t end) {
+    while (pass->next_clump < end) {
+        size_t first = pass->kept;
+        while (pass->next_clump < end && pass->kept - first < STRETCH_CLUMPS)
+            mark_clump(pass);
+        add_stretch(pass, hs_stretch_of(pass->world, &pass->space->objects, first,
+                                        pass->kept - first, pass->rule));
+    }
+}
+
+static void pass_over(marking *pass, hs_stretch intact) {
+    pass->offset_bytes += intact.bytes;
+    for (; pass->next_run < pass->earlier.count; pass->next_run++) {
+        hs_dead_run run = pass->earlier.items[pass->next_run];
+        if (run.offset_bytes >= pass->offset_bytes)
+            break;
+        add_run(&pass->space->runs, run.offset_bytes, run.bytes);
+        pass->offset_bytes += run.bytes;
+    }
+    hs_clump *clumps = pass->space->objects.clumps.items;
+    if (pass->kept != intact.first)
+        memmove(clumps + pass->kept, clumps + intact.first, intact.count * sizeof *clumps);
+    intact.first = pass->kept;
+    pass->kept += intact.count;
+    pass->next_clump += intact.count;
+    add_stretch(pass, intact);
+}
+
+uint64_t hs_bump_mark(hs_bump_space *space, const hs_world *world, hs_soft_rule rule) {
+    marking pass = {space, world, rule, space->runs, .offset_bytes = space->base_bytes};
     space->runs = space->spare_runs;
     space->runs.count = 0;
+    hs_stretches known = space->stretches;
+    space->stretches = (hs_stretches){0};
+    for (size_t i = 0; i < known.count; i++)
+        if (hs_stretch_is_intact(world, &known.items[i], rule)) {
+            mark_until(&pass, known.items[i].first);
+            pass_over(&pass, known.items[i]);
+        }
+    hs_array_free(&known);
+    mark_until(&pass, space->objects.clumps.count);
+    add_run(&space->runs, pass.offset_bytes, objects_end(space) - pass.offset_bytes);
 
-    hs_clump *clumps = space->objects.clumps.items;
-    size_t kept = 0, next_run = 0;
-    uint64_t offset_bytes = space->base_bytes, died_bytes = 0;
-    for (size_t i = 0; i < space->objects.clumps.count; i++) {
-        uint64_t dead_bytes = 0;
-        while (next_run < earlier.count &&
-               earlier.items[next_run].offset_bytes <= offset_bytes + dead_bytes)
-            dead_bytes += earlier.items[next_run++].bytes;
-        uint64_t pruned_bytes = hs_clump_prune(world, &clumps[i], rule);
-        died_bytes += pruned_bytes;
-        dead_bytes += pruned_bytes;
-        if (dead_bytes)
-            add_run(&space->runs, offset_bytes, dead_bytes);
-        offset_bytes += dead_bytes + clumps[i].bytes;
-        if (clumps[i].members)
-            clumps[kept++] = clumps[i];
-    }
-    add_run(&space->runs, offset_bytes, objects_end(space) - offset_bytes);
-
-    space->objects.clumps.count = kept;
-    space->objects.bytes -= died_bytes;
-    space->run_bytes += died_bytes;
-    space->spare_runs = earlier;
+    // The last clump may yet gain members.
+    hs_stretch *last = space->stretches.count ? hs_array_last(&space->stretches) : NULL;
+    space->stretches.count -= last && last->first + last->count == pass.kept;
+    space->objects.clumps.count = pass.kept;
+    space->objects.bytes -= pass.died_bytes;
+    space->run_bytes += pass.died_bytes;
+    space->spare_runs = pass.earlier;
+    return pass.object_count;
 }
 
 uint64_t hs_bump_slide(hs_bump_space *space, uint64_t offset_bytes) {
@@ -102,6 +160,21 @@ uint64_t hs_bump_slide(hs_bump_space *space, uint64_t offset_bytes) {
     }
     space->top_bytes = objects_end(space);
     return space->top_bytes - first_move_bytes;
+}
+
+// The clump after those that are gone may have lost members too.
+static void drop_leading_clumps(hs_bump_space *space, size_t gone) {
+    hs_clump *clumps = space->objects.clumps.items;
+    space->objects.clumps.count -= gone;
+    if (gone)
+        memmove(clumps, clumps + gone, space->objects.clumps.count * sizeof *clumps);
+    size_t kept = 0;
+    for (size_t i = 0; i < space->stretches.count; i++)
+        if (space->stretches.items[i].first > gone) {
+            space->stretches.items[kept] = space->stretches.items[i];
+            space->stretches.items[kept++].first -= gone;
+        }
+    space->stretches.count = kept;
 }
 
 bool hs_bump_drain(hs_bump_space *space, const hs_world *world, hs_destination destination,
@@ -126,9 +199,7 @@ bool hs_bump_drain(hs_bump_space *space, const hs_world *world, hs_destination d
             break;
         }
     }
-    if (gone)
-        memmove(clumps, clumps + gone, (count - gone) * sizeof *clumps);
-    space->objects.clumps.count -= gone;
+    drop_leading_clumps(space, gone);
     space->objects.bytes -= moved_bytes;
     space->top_bytes -= moved_bytes;
     return gone == count;
@@ -175,7 +246,7 @@ void hs_bump_walk(const hs_bump_space *space, const hs_world *world, uint32_t in
 
 void hs_bump_clear(hs_bump_space *space) {
     hs_roster_clear(&space->objects);
-    space->runs.count = 0;
+    space->runs.count = space->stretches.count = 0;
     space->run_bytes = 0;
     space->top_bytes = space->base_bytes;
 }
@@ -184,4 +255,5 @@ void hs_bump_free(hs_bump_space *space) {
     hs_roster_free(&space->objects);
     hs_array_free(&space->runs);
     hs_array_free(&space->spare_runs);
+    hs_array_free(&space->stretches);
 }

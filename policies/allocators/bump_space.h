@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/base/arithmetic.h"
-#include "sim/roster.h"
+#include "sim/engine/stretch.h"
 
 // Dead objects that have left the roster but still take up their place.
 typedef struct {
@@ -10,6 +10,7 @@ typedef struct {
 } hs_dead_run;
 
 typedef HS_ARRAY(hs_dead_run) hs_dead_runs;
+typedef HS_ARRAY(hs_stretch) hs_stretches;
 
 // From the bottom: `base_bytes`, the objects with dead runs among them, then waste up to the top.
 // A zeroed space is empty; set its capacity.
@@ -20,6 +21,8 @@ typedef struct {
     hs_dead_runs runs; // Ascending.
     uint64_t run_bytes;
     hs_dead_runs spare_runs;
+    // Ascending. Whoever rearranges the clumps empties this.
+    hs_stretches stretches;
 } hs_bump_space;
 
 // Where a collector sends objects. `take` removes the leading members that it has room for.
@@ -47,7 +50,8 @@ uint64_t hs_bump_take(hs_bump_space *space, const hs_world *world, hs_clump *clu
 hs_destination hs_bump_destination(hs_bump_space *space);
 
 // Turns every dead object into part of a dead run. Those of one clump count as one run before it.
-void hs_bump_mark(hs_bump_space *space, const hs_world *world, hs_soft_rule rule);
+// The living lose their ages. Returns their count.
+uint64_t hs_bump_mark(hs_bump_space *space, const hs_world *world, hs_soft_rule rule);
 // Closes the dead runs from `offset_bytes` on, and the waste. Returns the bytes that moved.
 uint64_t hs_bump_slide(hs_bump_space *space, uint64_t offset_bytes);
 // Moves leading objects of a space with no dead runs out, until `limit_bytes` have gone or the

@@ -42,6 +42,12 @@ uint64_t hs_census_bytes(const hs_census *census, uint64_t group, uint64_t membe
         return bytes;
     const hs_census_page *page = page_of(census, group);
     const hs_census_group *entry = &page->groups[group % HS_PAGE_GROUPS];
+    const uint32_t *shapes = page->shapes + entry->first_shape;
+    if (elders == entry->stored) {
+        for (unsigned i = 0, count = hs_bit_count(elders); i < count; i++)
+            bytes += bytes_by_shape[shapes[i]];
+        return bytes;
+    }
     for (; elders; elders &= elders - 1)
         bytes += bytes_by_shape[*stored_shape(page, entry, hs_lowest_bit(elders))];
     return bytes;
@@ -58,8 +64,14 @@ static void repack(hs_census *census, uint64_t page_index) {
         uint32_t first_shape = count;
         for (uint64_t left = held & entry->stored; left; left &= left - 1)
             shapes[count++] = *stored_shape(page, entry, hs_lowest_bit(left));
-        for (uint64_t left = held & ~entry->stored; left; left &= left - 1)
-            shapes[count++] = census->block.births.items[first_birth + hs_lowest_bit(left)];
+        if (held == UINT64_MAX && !entry->stored) {
+            memcpy(shapes + count, census->block.births.items + first_birth,
+                   HS_GROUP_OBJECTS * sizeof *shapes);
+            count += HS_GROUP_OBJECTS;
+        } else {
+            for (uint64_t left = held & ~entry->stored; left; left &= left - 1)
+                shapes[count++] = census->block.births.items[first_birth + hs_lowest_bit(left)];
+        }
         entry->first_shape = first_shape;
         entry->stored = held;
     }
@@ -164,6 +176,9 @@ static bool admit_cohort_death(hs_census *census, const hs_death *death, hs_erro
 }
 
 static bool admit_death(hs_census *census, const hs_death *death, hs_error *error) {
+    uint64_t page_index = hs_census_page_index(death->group, death->kind == HS_DEATH_COHORT);
+    census->last_loss[page_index % HS_WATCHED_PAGES] = census->block_number;
+    census->has_soft |= death->kind == HS_DEATH_SOFTLY;
     if (death->kind == HS_DEATH_COHORT)
         return admit_cohort_death(census, death, error);
     hs_census_page *page = page_of(census, death->group);
@@ -184,6 +199,7 @@ static bool admit_death(hs_census *census, const hs_death *death, hs_error *erro
 bool hs_census_admit(hs_census *census, const hs_block *block, hs_error *error) {
     retire_block(census);
     hs_block_copy(&census->block, block);
+    census->block_number++;
     census->links.count = 0;
     admit_births(census);
     for (size_t i = 0; i < block->events.count; i++)

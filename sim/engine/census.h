@@ -9,7 +9,7 @@
 #include "sim/base/idmap.h"
 #include "sim/policy.h"
 
-enum { HS_PAGE_GROUPS = 64 };
+enum { HS_PAGE_GROUPS = 64, HS_WATCHED_PAGES = 4096 };
 
 typedef struct {
     uint64_t strong; // In a cohort: how many members are still alive.
@@ -48,11 +48,20 @@ typedef struct {
     HS_ARRAY(hs_census_page *) pages;
     HS_ARRAY(hs_census_cohort) cohorts;
     hs_idmap cohorts_by_number;
+    uint64_t block_number; // From 1.
+    // The last block with a death in a page. Pages far apart share an entry, so memory stays flat.
+    uint64_t last_loss[HS_WATCHED_PAGES];
+    bool has_soft; // Some object has been only softly reachable.
 } hs_census;
 
 // Moves on to the next block. Fails if an object dies twice.
 bool hs_census_admit(hs_census *census, const hs_block *block, hs_error *error);
 void hs_census_free(hs_census *census);
+
+// Of a group, or of a cohort's number.
+static inline uint64_t hs_census_page_index(uint64_t group, bool is_cohort) {
+    return (is_cohort ? group / HS_GROUP_OBJECTS : group) / HS_PAGE_GROUPS;
+}
 
 // NULL once the group's whole page is dead.
 static inline const hs_census_group *hs_census_group_of(const hs_census *census, uint64_t group) {

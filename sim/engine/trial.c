@@ -92,7 +92,7 @@ static bool allocate_one(hs_world *world, hs_object object) {
 }
 
 static bool has_fast_path(const hs_world *world) {
-    return world->policy->allocate_span && !world->trial->listener.placed;
+    return world->policy->allocate_span && hs_world_takes_shortcuts(world);
 }
 
 static uint64_t allocate_span(hs_world *world, hs_span span) {

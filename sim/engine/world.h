@@ -46,6 +46,11 @@ struct hs_world {
     hs_error error;
 };
 
+// Without them every object is allocated and pruned on its own, which tests compare them with.
+static inline bool hs_world_takes_shortcuts(const hs_world *world) {
+    return !world->trial->listener.placed;
+}
+
 static inline uint64_t hs_world_members(const hs_world *world, uint64_t group, hs_soft_rule rule) {
     hs_liveness liveness = hs_census_liveness(
         world->census, hs_census_group_of(world->census, group), world->deaths_passed);

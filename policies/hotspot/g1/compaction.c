@@ -25,10 +25,9 @@ static bool is_left_as_it_is(const hs_g1 *heap, const hs_g1_region *region, hs_g
 static void mark(hs_g1 *heap, hs_soft_rule rule) {
     HS_G1_EACH_IN_USE(index, &heap->regions) {
         hs_g1_region *region = &heap->regions.items[index];
-        hs_g1_prune(heap->world, region, rule);
+        heap->pause.record.work.traced_objects += hs_g1_mark(heap->world, region, rule);
         if (!region->is_primitive_array)
             heap->pause.record.work.marked_bytes += hs_g1_kept_bytes(region);
-        heap->pause.record.work.traced_objects += hs_roster_count(&region->objects);
         // Remembered sets are dropped, and eager reclaim waits for a cycle to rebuild them.
         region->is_remembered = false;
         if (region->role == HS_G1_EDEN || region->role == HS_G1_SURVIVOR)

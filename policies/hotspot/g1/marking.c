@@ -55,11 +55,11 @@ void hs_g1_start_marking(hs_g1 *heap) {
     cycle->marking = (hs_work){0};
     HS_G1_EACH_IN_USE(index, &heap->regions) {
         hs_g1_region *region = &heap->regions.items[index];
-        if (is_marked_through(region))
-            hs_g1_prune(heap->world, region, HS_KEEP_SOFT);
+        cycle->marking.traced_objects += is_marked_through(region)
+                                             ? hs_g1_mark(heap->world, region, HS_KEEP_SOFT)
+                                             : hs_roster_count(&region->objects);
         if (!region->is_primitive_array)
             cycle->marking.marked_bytes += hs_g1_kept_bytes(region);
-        cycle->marking.traced_objects += hs_roster_count(&region->objects);
     }
     cycle->started_at = hs_clock_seconds(heap->world);
     cycle->is_timing = true;

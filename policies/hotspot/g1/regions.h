@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policies/hotspot/g1/region_set.h"
-#include "sim/roster.h"
+#include "sim/engine/stretch.h"
 
 typedef enum {
     HS_G1_UNCOMMITTED,
@@ -19,6 +19,7 @@ typedef enum {
 // of them hold nothing.
 typedef struct {
     hs_roster objects;
+    hs_stretch marked;   // All of them, as the last marking left them.
     uint64_t dead_bytes; // Pruned from `objects`, and still in place.
     uint64_t top_bytes;  // With the waste below it.
     uint32_t own_bytes;  // The JVM's own objects, which the stream lacks. They never die.
@@ -94,6 +95,8 @@ hs_g1_region *hs_g1_place_humongous(hs_g1_regions *regions, uint32_t first, hs_c
 
 // Finds what has died in a region, and moves nothing.
 void hs_g1_prune(const hs_world *world, hs_g1_region *region, hs_soft_rule rule);
+// The same for a marking of the whole heap. Returns the count of the living.
+uint64_t hs_g1_mark(const hs_world *world, hs_g1_region *region, hs_soft_rule rule);
 
 // Takes the contents out of a pruned region in order to move them. `cargo` gives its memory in
 // exchange. The JVM's own objects come last, as a clump that only the next two functions know.

@@ -73,10 +73,9 @@ hs_destination hs_old_destination(hs_generations *heap) {
 hs_work hs_generations_mark(hs_generations *heap, hs_soft_rule rule) {
     hs_bump_space *old = &heap->old;
     hs_work work = hs_young_mark(&heap->young, heap->world, rule);
-    hs_bump_mark(old, heap->world, rule);
+    work.traced_objects += hs_bump_mark(old, heap->world, rule);
     work.swept_bytes += old->top_bytes;
     work.marked_bytes += old->base_bytes + old->objects.bytes;
-    work.traced_objects += hs_roster_count(&old->objects);
     return work;
 }
 

@@ -196,11 +196,8 @@ hs_work hs_young_mark(hs_young *young, const hs_world *world, hs_soft_rule rule)
     hs_bump_space *spaces[] = {&young->eden, &young->from, &young->to};
     hs_work work = {.swept_bytes = hs_young_used_bytes(young)};
     for (size_t i = 0; i < HS_LENGTH(spaces); i++) {
-        hs_bump_mark(spaces[i], world, rule);
-        for (size_t c = 0; c < spaces[i]->objects.clumps.count; c++)
-            spaces[i]->objects.clumps.items[c].age = 0;
+        work.traced_objects += hs_bump_mark(spaces[i], world, rule);
         work.marked_bytes += spaces[i]->objects.bytes;
-        work.traced_objects += hs_roster_count(&spaces[i]->objects);
     }
     work.copied_bytes = work.marked_bytes;
     return work;
