@@ -24,7 +24,7 @@ void hs_block_free(hs_block *block) {
 }
 
 static bool check_births(const hs_block *block, size_t shape_count, hs_error *error) {
-    enum { RUN = 16 }; // Runs of a constant length compile to vector code.
+    enum { RUN = 256 }; // Runs of a constant length compile to vector code.
     const uint32_t *shapes = block->births.items;
     uint32_t limit = (uint32_t)shape_count, is_undefined = 0;
     size_t done = 0;

@@ -18,6 +18,7 @@ enum {
     STEP_BYTES = 16 * 1024,
     // Of each column. A longer interval is placed in parts, which keeps the look-ahead bounded.
     MAX_INTERVAL_ENTRIES = 1 << 23,
+    USUAL_INTERVAL_BIRTHS = 1 << 21, // A recorder ends an interval before this.
 };
 
 typedef struct {
@@ -115,14 +116,17 @@ static void weigh(const placer *self, step *part) {
     const uint32_t *shapes = self->interval.births.items + part->first;
     const uint64_t *bytes_by_shape = self->bytes_by_shape.items;
     const young_group *young = young_of(self, part);
-    uint64_t bytes = 0, surviving_bytes = 0;
+    uint64_t bytes = 0, few_bytes = 0;
+#pragma GCC unroll 8
     for (size_t i = 0; i < part->end - part->first; i++)
         bytes += bytes_by_shape[shapes[i]];
     uint64_t survivors = part->members & (young->lingering | ~(young->dying | young->softening));
-    for (survivors >>= hs_lowest_bit(part->members); survivors; survivors &= survivors - 1)
-        surviving_bytes += bytes_by_shape[shapes[hs_lowest_bit(survivors)]];
+    bool most_survive = 2 * hs_bit_count(survivors) > hs_bit_count(part->members);
+    uint64_t few = most_survive ? part->members & ~survivors : survivors;
+    for (few >>= hs_lowest_bit(part->members); few; few &= few - 1)
+        few_bytes += bytes_by_shape[shapes[hs_lowest_bit(few)]];
     part->bytes = bytes;
-    part->surviving_bytes = surviving_bytes;
+    part->surviving_bytes = most_survive ? bytes - few_bytes : few_bytes;
 }
 
 static void weigh_groups(placer *self) {
@@ -137,7 +141,7 @@ static void weigh_groups(placer *self) {
     }
 }
 
-static step next_step(const placer *self, size_t first) {
+static inline step next_step(const placer *self, size_t first) {
     step part = step_over(self, first, self->interval.births.count - first);
     const young_group *young = young_of(self, &part);
     if (young->bytes <= STEP_BYTES) {
@@ -342,6 +346,12 @@ static hs_flow take(void *context, const hs_block *block, hs_error *error) {
 static hs_flow begin(void *context, hs_stream *stream, hs_error *error) {
     placer *self = context;
     self->stream = stream;
+    // Room that is never used costs nothing, while each step of growth touches fresh pages.
+    if (stream->origin.deaths_at_checkpoints) {
+        hs_array_reserve(&self->interval.births, USUAL_INTERVAL_BIRTHS);
+        hs_array_reserve(&self->interval.deaths, USUAL_INTERVAL_BIRTHS / 16);
+        hs_array_reserve(&self->old, USUAL_INTERVAL_BIRTHS / 16);
+    }
     hs_builder_start(&self->out, stream, self->sink, error);
     return self->out.flow;
 }

@@ -122,6 +122,11 @@ static void sixty_four_threads_lose_no_allocation(void **state) {
     const recorded *recording = record_subject("", jdk_of(state), "-XX:+UseG1GC", "threads");
     assert_int_equal(count_born(recording, LINK), 64 * 2000);
     assert_true(recording->stream.catalog.threads.count > 64);
+    // A thread's turn lasts for a batch or until the clock's next tick, not for an object or two.
+    size_t turns = 0;
+    for (size_t i = 1; i < recording->threads.count; i++)
+        turns += recording->threads.items[i] != recording->threads.items[i - 1];
+    assert_in_range(turns, 64, recording->threads.count / 20);
 }
 
 static void virtual_threads_count_as_their_carriers(void **state) {
