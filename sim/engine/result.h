@@ -3,6 +3,7 @@
 
 #include "sim/analysis/forecast.h"
 #include "sim/analysis/pauses.h"
+#include "sim/analysis/unseen_peak.h"
 #include "sim/policy.h"
 
 typedef enum {
@@ -64,7 +65,8 @@ typedef struct {
     // With a failure and no keep_going, the run and these figures end at that failure.
     hs_heap_state end;
     uint64_t peak_live_bytes;
-    uint64_t peak_held_bytes; // With what only soft references hold. Good only without a failure.
+    uint64_t peak_held_bytes;   // With what only soft references hold. Good only without a failure.
+    hs_unseen_peak unseen_peak; // Of a recording. Likewise.
     uint64_t collections[HS_COLLECTION_KIND_COUNT];
     hs_work work;
     double gc_seconds; // Like all times, an estimate.

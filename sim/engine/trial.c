@@ -281,6 +281,9 @@ void hs_trial_end(hs_world *world) {
                                      result->end.live_bytes + world->refused_live_bytes);
     result->peak_held_bytes = hs_max(hs_max(world->view->peak_held_bytes, result->peak_live_bytes),
                                      result->end.live_bytes + world->view->soft_bytes);
+    if (world->origin.deaths_at_checkpoints && !world->trial->verdict_only)
+        result->unseen_peak =
+            hs_unseen_peak_of(world->view->checkpoints.items, world->view->checkpoints.count);
     result->forecast = forecast(world);
     hs_pause_bins_rank(&world->pause_bins, &result->pauses);
     double pace = world->costs.calibration.program_seconds_per_byte;

@@ -31,20 +31,34 @@ static void size_new_shapes(hs_view *view, const hs_catalog *catalog) {
     }
 }
 
-// The hottest loop of a replay: once for every allocation.
+static void find_loners(hs_view *view, const uint32_t *shapes, uint32_t from, uint32_t to) {
+    for (uint32_t i = from; i < to; i++)
+        if (view->bytes_by_shape.items[shapes[i]] >= HS_BULK_LIMIT_BYTES ||
+            view->facts_by_shape.items[shapes[i]].traits & HS_TRAIT_EXTERNAL)
+            hs_array_push(&view->loners, i);
+}
+
+// The hottest loop of a replay: once for every allocation. Loners are rare, and a run of births
+// that is smaller than one has none.
 static uint64_t sum_births(hs_view *view, const uint32_t *shapes, uint32_t from, uint32_t to,
                            uint64_t total) {
+    enum { RUN = 16 };
     const uint64_t *bytes_by_shape = view->bytes_by_shape.items;
     uint64_t *born_bytes = view->born_bytes.items;
-    uint64_t suspect_bytes = view->has_external ? 0 : HS_BULK_LIMIT_BYTES;
-    for (uint32_t i = from; i < to; i++) {
-        uint64_t bytes = bytes_by_shape[shapes[i]];
-        born_bytes[i] = total;
-        total += bytes;
-        if (__builtin_expect(bytes >= suspect_bytes, 0) &&
-            (bytes >= HS_BULK_LIMIT_BYTES ||
-             view->facts_by_shape.items[shapes[i]].traits & HS_TRAIT_EXTERNAL))
-            hs_array_push(&view->loners, i);
+    for (; to - from >= RUN; from += RUN) {
+        uint64_t before = total;
+#pragma GCC unroll 16
+        for (size_t i = 0; i < RUN; i++) {
+            born_bytes[from + i] = total;
+            total += bytes_by_shape[shapes[from + i]];
+        }
+        if (total - before >= HS_BULK_LIMIT_BYTES || view->has_external)
+            find_loners(view, shapes, from, from + RUN);
+    }
+    find_loners(view, shapes, from, to);
+    for (; from < to; from++) {
+        born_bytes[from] = total;
+        total += bytes_by_shape[shapes[from]];
     }
     return total;
 }
@@ -189,6 +203,10 @@ static void total_deaths(hs_view *view, const hs_census *census) {
     }
 }
 
+static uint64_t live_bytes_at(const hs_view *view, const hs_event *event) {
+    return view->born_bytes.items[event->at] - view->dead_bytes.items[event->deaths_before];
+}
+
 static void add_level(hs_view *view, const hs_event *clock) {
     if (view->clock_count++ & hs_bits_below(view->thinnings))
         return;
@@ -198,10 +216,8 @@ static void add_level(hs_view *view, const hs_event *clock) {
             view->levels.items[i] = view->levels.items[2 * i];
         view->thinnings++;
     }
-    uint64_t live_bytes =
-        view->born_bytes.items[clock->at] - view->dead_bytes.items[clock->deaths_before];
-    hs_array_push(&view->levels,
-                  (hs_level){.seconds = (double)clock->value / 1e9, .bytes = live_bytes});
+    hs_array_push(&view->levels, (hs_level){.seconds = (double)clock->value / 1e9,
+                                            .bytes = live_bytes_at(view, clock)});
 }
 
 bool hs_view_update(hs_view *view, const hs_census *census, const hs_catalog *catalog,
@@ -213,9 +229,14 @@ bool hs_view_update(hs_view *view, const hs_census *census, const hs_catalog *ca
     release_dead_pages(view, census);
     add_births_to_groups(view, census);
     total_deaths(view, census);
-    for (size_t i = 0; i < block->events.count; i++)
-        if (block->events.items[i].kind == HS_EVENT_CLOCK)
-            add_level(view, &block->events.items[i]);
+    for (size_t i = 0; i < block->events.count; i++) {
+        const hs_event *event = &block->events.items[i];
+        if (event->kind == HS_EVENT_CLOCK)
+            add_level(view, event);
+        else if (event->kind == HS_EVENT_CHECKPOINT)
+            hs_array_push(&view->checkpoints, (hs_checkpoint){view->born_bytes.items[event->at],
+                                                              live_bytes_at(view, event)});
+    }
     return true;
 }
 
@@ -232,4 +253,5 @@ void hs_view_free(hs_view *view) {
     hs_array_free(&view->group_bytes);
     hs_array_free(&view->changed_pages);
     hs_array_free(&view->levels);
+    hs_array_free(&view->checkpoints);
 }

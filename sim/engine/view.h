@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/analysis/forecast.h"
+#include "sim/analysis/unseen_peak.h"
 #include "sim/engine/census.h"
 
 // Copied from the catalog, which the source may be growing while the models run.
@@ -29,6 +30,7 @@ typedef struct {
 
     HS_ARRAY(hs_level) levels;       // Live bytes at clock events, thinned evenly.
     uint64_t clock_count, thinnings; // Each thinning halves the share of clock events kept.
+    HS_ARRAY(hs_checkpoint) checkpoints;
 } hs_view;
 
 // After each hs_census_admit.

@@ -6,7 +6,7 @@
 #define LARGEST_HEAP_BYTES (UINT64_C(1) << 50)
 
 // Minimum heaps lie some percent above a good guess, and seldom below it.
-enum { UPWARD_STRIDE_DIVISOR = 16 };
+enum { UPWARD_STRIDE_DIVISOR = 16, CLOSE_STRIDE_DIVISOR = 128 };
 
 hs_bracket hs_bracket_start(const hs_policy *policy, uint64_t guess_bytes) {
     uint64_t step = policy->heap_step_bytes;
@@ -26,6 +26,15 @@ void hs_bracket_raise(hs_bracket *bracket, uint64_t least_bytes) {
     bracket->guess_bytes = hs_max(bracket->guess_bytes, least_bytes);
 }
 
+void hs_bracket_aim(hs_bracket *bracket, uint64_t guess_bytes) {
+    if (bracket->failing_bytes)
+        hs_bracket_raise(bracket, bracket->failing_bytes + 1);
+    bracket->guess_bytes = hs_clamp(hs_round_up(guess_bytes, bracket->step_bytes),
+                                    bracket->smallest_bytes, bracket->largest_bytes);
+    bracket->failing_bytes = bracket->stride_bytes = 0;
+    bracket->is_guess_close = true;
+}
+
 uint64_t hs_bracket_next(const hs_bracket *bracket) {
     uint64_t failing = bracket->failing_bytes, surviving = bracket->surviving_bytes;
     if (failing == bracket->largest_bytes || surviving == bracket->smallest_bytes)
@@ -41,13 +50,13 @@ uint64_t hs_bracket_next(const hs_bracket *bracket) {
 
 void hs_bracket_learn(hs_bracket *bracket, uint64_t heap_bytes, bool has_survived) {
     uint64_t step = bracket->step_bytes;
+    uint64_t divisor = bracket->is_guess_close ? CLOSE_STRIDE_DIVISOR : UPWARD_STRIDE_DIVISOR;
     if (bracket->stride_bytes)
         bracket->stride_bytes = hs_min(2 * bracket->stride_bytes, LARGEST_HEAP_BYTES);
     else if (has_survived)
         bracket->stride_bytes = step;
     else
-        bracket->stride_bytes =
-            hs_max(step, hs_round_down(heap_bytes / UPWARD_STRIDE_DIVISOR, step));
+        bracket->stride_bytes = hs_max(step, hs_round_down(heap_bytes / divisor, step));
     if (has_survived)
         bracket->surviving_bytes = heap_bytes;
     else

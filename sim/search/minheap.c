@@ -5,6 +5,7 @@
 
 #include "sim/base/arithmetic.h"
 #include "sim/base/memory.h"
+#include "sim/base/units.h"
 #include "sim/search/batches.h"
 #include "sim/search/bracket.h"
 #include "sim/search/chance.h"
@@ -18,7 +19,10 @@ enum {
     CHEAP_SCAN_REACH = 16,
     MOST_SCAN_ROUNDS = 8,
     LARGE_REQUEST_DIVISOR = 100, // Of the heap.
+    SLIGHT_RISE_DIVISOR = 50,    // Of the peak: a recorder takes no checkpoint for less.
 };
+
+#define CLOSE_BOUND 0.15
 
 // The candidates for a comfortable heap, in quarters of the minimum.
 static const unsigned COMFORT_QUARTERS[] = {5, 6, 7, 8, 10, 12, 16};
@@ -36,7 +40,7 @@ typedef struct {
 typedef struct {
     hs_trial trial;
     hs_bracket bracket;
-    uint64_t soft_cache_bytes;
+    uint64_t peak_live_bytes, soft_cache_bytes;
     HS_ARRAY(probe) probes;
     uint64_t calm_bytes; // For a collector that stalls: its comfortable heap.
 } search;
@@ -95,6 +99,19 @@ static bool run_probes(const campaign *all) {
     return ok;
 }
 
+// A heap that was full tells what share of itself the collector can use, and so where to look next.
+static void learn(search *self, const probe *latest) {
+    const hs_result *result = &latest->result;
+    hs_bracket_learn(&self->bracket, latest->heap_bytes, !hs_result_has_failed(result));
+    uint64_t usable_bytes = result->failure.heap.usage.usable_bytes;
+    if (self->probes.count == 1 && result->refusals && result->failure.cause == HS_CAUSE_FULL &&
+        usable_bytes < self->peak_live_bytes && usable_bytes > self->peak_live_bytes / 2 &&
+        hs_bracket_next(&self->bracket))
+        hs_bracket_aim(&self->bracket,
+                       (uint64_t)((double)self->peak_live_bytes / (double)usable_bytes *
+                                  (double)latest->heap_bytes));
+}
+
 static bool close_brackets(const campaign *all) {
     for (bool is_open = true; is_open;) {
         is_open = false;
@@ -105,8 +122,7 @@ static bool close_brackets(const campaign *all) {
         for (search *each = all->searches; each < all->searches + all->count; each++) {
             const probe *latest = find_probe(each, hs_bracket_next(&each->bracket));
             if (latest)
-                hs_bracket_learn(&each->bracket, latest->heap_bytes,
-                                 !hs_result_has_failed(&latest->result));
+                learn(each, latest);
         }
     }
     return true;
@@ -200,7 +216,7 @@ static uint64_t least_comfortable(const search *self, const hs_minimum *minimum,
     uint64_t least_bytes = largest_failure_below(self, HS_UNKNOWN) + 1;
     if (stream->origin.basis == HS_BASIS_SNAPSHOT)
         least_bytes = hs_max(least_bytes, multiple_of_minimum(self, SNAPSHOT_QUARTERS));
-    // The top of a recording's range is a bound, but that of an estimate is a real prospect.
+    // The top of a recording's range is remote, but that of an estimate is a real prospect.
     if (hs_stream_is_estimate(stream))
         least_bytes =
             hs_max(least_bytes, hs_min(minimum->high_bytes, roomiest_probe(self)->heap_bytes));
@@ -256,26 +272,57 @@ static void campaign_free(campaign *all) {
     free(all->searches);
 }
 
-// Searches again with every doubt settled one way: deaths, lifetimes and the runtime's own timing.
-static bool widen_range(const campaign *likely, hs_placement placement, hs_source lifetimes,
-                        const hs_origin *origin, hs_minimum *minima) {
-    campaign extreme = {.source = lifetimes.read ? lifetimes : likely->source,
-                        .options = {placement, likely->options.jobs},
+// If nothing died before a checkpoint, a recording with long intervals would need any heap at all.
+// That bound tops the range only where it is close.
+static bool has_loose_bound(const hs_minimum *minimum, const hs_origin *origin) {
+    double close_bytes = (1 + CLOSE_BOUND) * (double)minimum->unlimited.peak_live_bytes;
+    hs_unseen_peak unseen = minimum->unlimited.unseen_peak;
+    return origin->basis == HS_BASIS_RECORDED &&
+           (double)unseen.possible_bytes > fmax(close_bytes, (double)unseen.plausible_bytes);
+}
+
+// Which way every doubt is settled: deaths, lifetimes and the runtime's own timing.
+typedef struct {
+    bool is_best;
+    hs_placement placement;
+    hs_source lifetimes; // Optional.
+} luck;
+
+// A failure that depends on where objects lie can come or go with either luck. Other searches need
+// only look to their own side of the minimum.
+static hs_bracket bracket_around(const search *own, luck way, uint64_t min_heap_bytes) {
+    hs_bracket bracket = hs_bracket_start(own->trial.policy, min_heap_bytes);
+    if (!way.lifetimes.read)
+        hs_bracket_aim(&bracket, min_heap_bytes);
+    if (depends_on_placement(own))
+        return bracket;
+    if (way.is_best)
+        hs_bracket_learn(&bracket, min_heap_bytes, true);
+    else
+        hs_bracket_raise(&bracket, min_heap_bytes);
+    return bracket;
+}
+
+static bool widen_range(const campaign *likely, luck way, const hs_origin *origin,
+                        hs_minimum *minima) {
+    campaign extreme = {.source = way.lifetimes.read ? way.lifetimes : likely->source,
+                        .options = {way.placement, likely->options.jobs},
                         .searches = hs_alloc(likely->count, sizeof(search)),
                         .error = likely->error};
     size_t *owners = hs_alloc(likely->count, sizeof *owners);
+    bool moves_deaths =
+        way.lifetimes.read || (origin->deaths_at_checkpoints && way.placement != HS_PLACE_LIKELY);
     bool ok = true;
     for (size_t i = 0; ok && i < likely->count; i++) {
         hs_trial trial = likely->searches[i].trial;
-        const char *luck = placement == HS_PLACE_EARLIEST ? trial.policy->lucky_parameters
-                                                          : trial.policy->unlucky_parameters;
-        if (minima[i].min_heap_bytes == HS_UNKNOWN ||
-            !(luck || lifetimes.read || origin->deaths_at_checkpoints))
+        const char *parameters =
+            way.is_best ? trial.policy->lucky_parameters : trial.policy->unlucky_parameters;
+        if (minima[i].min_heap_bytes == HS_UNKNOWN || !(parameters || moves_deaths))
             continue;
-        ok = hs_config_suggest_all(&trial.config, luck ? luck : "", likely->error);
+        ok = hs_config_suggest_all(&trial.config, parameters ? parameters : "", likely->error);
         owners[extreme.count] = i;
         extreme.searches[extreme.count++] = (search){
-            .trial = trial, .bracket = hs_bracket_start(trial.policy, minima[i].min_heap_bytes)};
+            trial, .bracket = bracket_around(&likely->searches[i], way, minima[i].min_heap_bytes)};
     }
     ok = ok && close_brackets(&extreme);
     for (size_t i = 0; ok && i < extreme.count; i++) {
@@ -339,7 +386,8 @@ static double marginal_heap(const search *self) {
 }
 
 // Adds what the stream itself says of how far its peak may be off.
-static void add_doubt(const search *self, const hs_figures *figures, hs_minimum *minimum) {
+static void add_doubt(const search *self, const hs_figures *figures, uint64_t unseen_bytes,
+                      hs_minimum *minimum) {
     if (minimum->min_heap_bytes == HS_UNKNOWN)
         return;
     double error_bytes =
@@ -353,13 +401,42 @@ static void add_doubt(const search *self, const hs_figures *figures, hs_minimum 
     spare = spare < 1 ? spare : 0.5;
     double less =
         step * floor(((double)figures->peak_less_bytes + error_bytes) * steps_per_byte + spare);
-    double more =
-        step * ceil(((double)figures->peak_more_bytes + error_bytes) * steps_per_byte - spare);
+    double more = step * ceil(((double)(figures->peak_more_bytes + unseen_bytes) + error_bytes) *
+                                  steps_per_byte -
+                              spare);
     minimum->low_bytes =
         (uint64_t)fmax((double)minimum->low_bytes - less, (double)self->bracket.smallest_bytes);
     double high_bytes = (double)minimum->high_bytes + more;
     minimum->high_bytes =
         high_bytes > (double)self->bracket.largest_bytes ? HS_UNKNOWN : (uint64_t)high_bytes;
+}
+
+static bool find_ranges(const hs_minheap_request *request, const campaign *all, hs_stream *stream,
+                        hs_minimum *minima) {
+    bool is_loose = all->count && has_loose_bound(minima, &stream->origin);
+    luck best = {true, HS_PLACE_EARLIEST, request->shortest_lived};
+    luck worst = {false, is_loose ? HS_PLACE_LIKELY : HS_PLACE_LATEST, request->longest_lived};
+    if (!widen_range(all, best, &stream->origin, minima) ||
+        !widen_range(all, worst, &stream->origin, minima))
+        return false;
+    for (size_t i = 0; i < all->count; i++) {
+        const search *own = &all->searches[i];
+        if (depends_on_placement(own) &&
+            !hs_widen_by_chance(request, &own->trial, &minima[i], all->error))
+            return false;
+        uint64_t plausible_bytes =
+            hs_max(minima[i].unlimited.unseen_peak.plausible_bytes,
+                   own->peak_live_bytes + own->peak_live_bytes / SLIGHT_RISE_DIVISOR);
+        add_doubt(own, &stream->figures, is_loose ? plausible_bytes - own->peak_live_bytes : 0,
+                  &minima[i]);
+    }
+    if (is_loose)
+        hs_notes_add(&stream->assumptions,
+                     "The range takes live bytes to move between two checkpoints as they do around "
+                     "them. A lone spike there, up to %s live, would not show: 'record --precision "
+                     "high' rules one out.",
+                     hs_size_label(minima->unlimited.unseen_peak.possible_bytes).text);
+    return true;
 }
 
 bool hs_minheap(const hs_minheap_request *request, hs_stream *stream, const hs_trial *trials,
@@ -374,6 +451,7 @@ bool hs_minheap(const hs_minheap_request *request, hs_stream *stream, const hs_t
     for (size_t i = 0; i < trial_count; i++) {
         minima[i] = (hs_minimum){.unlimited = unlimited[i]};
         all.searches[i].trial = trials[i];
+        all.searches[i].peak_live_bytes = unlimited[i].peak_live_bytes;
         all.searches[i].soft_cache_bytes = hs_result_soft_cache_bytes(&unlimited[i]);
         all.searches[i].bracket = hs_bracket_start(trials[i].policy, unlimited[i].peak_live_bytes);
         if (trials[i].policy->runtime == stream->origin.runtime)
@@ -384,15 +462,7 @@ bool hs_minheap(const hs_minheap_request *request, hs_stream *stream, const hs_t
     for (size_t i = 0; ok && i < trial_count; i++)
         minima[i].min_heap_bytes = minima[i].low_bytes = minima[i].high_bytes =
             smallest_survivor(&all.searches[i]);
-    if (ok && !request->skips_range)
-        ok = widen_range(&all, HS_PLACE_EARLIEST, request->shortest_lived, &stream->origin,
-                         minima) &&
-             widen_range(&all, HS_PLACE_LATEST, request->longest_lived, &stream->origin, minima);
-    for (size_t i = 0; ok && !request->skips_range && i < trial_count; i++)
-        if (depends_on_placement(&all.searches[i]))
-            ok = hs_widen_by_chance(request, &trials[i], &minima[i], error);
-    for (size_t i = 0; ok && !request->skips_range && i < trial_count; i++)
-        add_doubt(&all.searches[i], &stream->figures, &minima[i]);
+    ok = ok && (request->skips_range || find_ranges(request, &all, stream, minima));
     ok = ok && find_calm_heaps(&all, stream, minima);
     for (size_t i = 0; ok && i < trial_count; i++)
         conclude(&all.searches[i], stream, &minima[i]);

@@ -68,6 +68,50 @@ static void the_range_runs_from_dying_at_birth_to_dying_at_the_checkpoint(void *
     hs_minimum_free(&minimum);
 }
 
+// Live bytes climb by 1 MiB in each 4 allocated, to 40 MiB, and then `argument` MiB come and go.
+static void ramp_then_churn(script *self) {
+    for (int i = 0; i < 40; i++) {
+        script_allocate(self, HS_MIB);
+        for (int garbage = 0; garbage < 3; garbage++)
+            script_free(self, script_allocate(self, HS_MIB));
+        hs_builder_mark(&self->builder, HS_EVENT_CHECKPOINT);
+    }
+    for (int i = 0; i < *(const int *)self->argument; i++)
+        script_free(self, script_allocate(self, HS_MIB));
+    hs_builder_mark(&self->builder, HS_EVENT_CHECKPOINT);
+}
+
+static void after_a_ramp_the_range_lets_the_ramp_go_on_for_the_whole_interval(void **state) {
+    (void)state;
+    script stream = {.write = ramp_then_churn,
+                     .argument = &(int){60},
+                     .origin = {.deaths_at_checkpoints = true}};
+    hs_minimum minimum = search(&stream, &hs_ideal);
+    assert_int_equal(minimum.unlimited.unseen_peak.possible_bytes, (40 + 60) * HS_MIB);
+    assert_int_equal(minimum.high_bytes, (40 + 60 / 4) * HS_MIB);
+    hs_minimum_free(&minimum);
+    // An interval longer than all before it is unknown ground.
+    stream.argument = &(int){200};
+    minimum = search(&stream, &hs_ideal);
+    assert_int_equal(minimum.high_bytes, (40 + 200) * HS_MIB);
+    hs_minimum_free(&minimum);
+}
+
+static void a_jump_seen_anywhere_may_have_come_at_the_peak(void **state) {
+    (void)state;
+    // Live bytes stand at 20 and jump to 27 once. They reach 40 in short steps, and stay.
+    HS_ARRAY(hs_checkpoint) seen = {0};
+    for (uint64_t i = 0; i < 10; i++)
+        hs_array_push(&seen, (hs_checkpoint){20 + 10 * i, i == 4 ? 27 : 20});
+    for (uint64_t i = 1; i <= 100; i++)
+        hs_array_push(&seen, (hs_checkpoint){110 + i, hs_min(20 + i, 40)});
+    hs_array_push(&seen, (hs_checkpoint){260, 40});
+    hs_unseen_peak peak = hs_unseen_peak_of(seen.items, seen.count);
+    assert_int_equal(peak.plausible_bytes, 40 + 7);
+    assert_int_equal(peak.possible_bytes, 40 + 50);
+    hs_array_free(&seen);
+}
+
 static void a_bracket_finds_any_edge_from_any_guess(void **state) {
     (void)state;
     const hs_policy policy = {.version = HS_POLICY_VERSION,
@@ -78,8 +122,11 @@ static void a_bracket_finds_any_edge_from_any_guess(void **state) {
         for (uint64_t guess = 0; guess <= 420; guess += 7) {
             hs_bracket bracket = hs_bracket_start(&policy, guess);
             unsigned probes = 0;
-            for (uint64_t size; (size = hs_bracket_next(&bracket)); probes++)
+            for (uint64_t size; (size = hs_bracket_next(&bracket)); probes++) {
                 hs_bracket_learn(&bracket, size, size >= edge);
+                if (!probes && guess % 2 && size < edge && hs_bracket_next(&bracket))
+                    hs_bracket_aim(&bracket, guess * 3 % 420);
+            }
             assert_int_equal(bracket.surviving_bytes, edge > 400 ? HS_UNKNOWN : hs_max(edge, 8));
             assert_in_range(probes, 1, 15); // Twice the logarithm of 100 sizes, and one.
         }
@@ -89,6 +136,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(survivors_below_and_failures_above_the_edge_are_found),
         cmocka_unit_test(the_range_runs_from_dying_at_birth_to_dying_at_the_checkpoint),
+        cmocka_unit_test(after_a_ramp_the_range_lets_the_ramp_go_on_for_the_whole_interval),
+        cmocka_unit_test(a_jump_seen_anywhere_may_have_come_at_the_peak),
         cmocka_unit_test(a_bracket_finds_any_edge_from_any_guess),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

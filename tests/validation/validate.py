@@ -31,6 +31,7 @@ KINDS: dict[str, Callable[[Simulator, Scope], Score]] = {
     "unseen-tunings": unseen_rows.score_tunings,
     "minimum-heap": minimum_heap.score,
     "ranges": ranges.score,
+    "precise-ranges": ranges.score_precise,
     "samples": samples.score,
     "sample-cost": samples.score_cost,
     "young-collections": young_collections.score,

@@ -1,4 +1,4 @@
-"""Whether the range that `minheap` gives for a precise recording holds the real minimum."""
+"""Whether the range that `minheap` gives for a recording holds the real minimum."""
 
 from __future__ import annotations
 
@@ -11,11 +11,15 @@ from scores import MIB, Scope, Score
 from simulator import Simulator, runnable
 from workloads import WORKLOADS
 
-COVERAGE_TARGET = 0.9
+COVERAGE_TARGETS = {"normal": 0.95, "high": 0.9}  # By precision.
 WIDTH_TARGET = 0.15
 
 
-def score(simulator: Simulator, scope: Scope) -> Score:
+def score_precise(simulator: Simulator, scope: Scope) -> Score:
+    return score(simulator, scope, "high")
+
+
+def score(simulator: Simulator, scope: Scope, precision: str = "normal") -> Score:
     result = Score(("Workload", "JDK", *(f"{name}: real, range" for name in jvm.COLLECTORS)))
     real = probes.exact_minimum_heaps()
     hits, widths = [], []
@@ -23,7 +27,7 @@ def score(simulator: Simulator, scope: Scope) -> Score:
         if jdk == jvm.CMS_JDK:
             continue
         cells = []
-        answers = simulator.minimum_heaps(simulator.recording(workload, jdk, "high"), jdk)
+        answers = simulator.minimum_heaps(simulator.recording(workload, jdk, precision), jdk)
         for collector, answer in answers.items():
             real_mib = real.get(Row(workload.name, jdk, collector))
             if real_mib is None:
@@ -36,11 +40,11 @@ def score(simulator: Simulator, scope: Scope) -> Score:
             cells.append(cell if hits[-1] else f"**{cell}**")
         result.add(workload.name, jdk, *cells)
     if hits:
-        coverage = sum(hits) / len(hits)
+        coverage, target = sum(hits) / len(hits), COVERAGE_TARGETS[precision]
         result.conclude(
-            coverage >= COVERAGE_TARGET,
+            coverage >= target,
             f"The range holds the real minimum in {sum(hits)} of {len(hits)} cases: "
-            f"{coverage:.0%} (target {COVERAGE_TARGET:.0%}).",
+            f"{coverage:.0%} (target {target:.0%}).",
         )
         result.conclude(
             median(widths) <= WIDTH_TARGET,
