@@ -25,7 +25,8 @@ enum {
     FEWEST_SLICES = 8,
     MOST_SLICES = 32,
     WANTED_SLICES = 1 << 20,
-    SHORTFALL_DIVISOR = 50, // The margin within which a heap counts as full.
+    FINEST_SLICE_DIVISOR = 1024, // Of the peak live set. Finer slices would only cost time.
+    SHORTFALL_DIVISOR = 50,      // The margin within which a heap counts as full.
 };
 
 // Twelve days at 1 GiB a second.
@@ -393,8 +394,10 @@ static writer writer_for(const hs_gclog *log, const hs_live_set *live, hs_catalo
                    .stride_count =
                        hs_clamp(WANTED_STRIDES / live->points.count, FEWEST_STRIDES, MOST_STRIDES),
                    .array_type = hs_catalog_opaque_type(catalog, "byte[]", error)};
-    self.slice_count = hs_clamp(WANTED_SLICES / (live->points.count * self.stride_count),
-                                FEWEST_SLICES, MOST_SLICES);
+    uint64_t finest_bytes = hs_live_set_peak(live, HS_PLACE_EARLIEST) / FINEST_SLICE_DIVISOR + 1;
+    uint64_t slices = hs_min(WANTED_SLICES, allocated_bytes_of(log) / finest_bytes);
+    self.slice_count =
+        hs_clamp(slices / (live->points.count * self.stride_count), FEWEST_SLICES, MOST_SLICES);
     self.types = hs_type_dealer_for(log, self.member_bytes,
                                     allocated_bytes_of(log) / self.member_bytes, catalog, error);
     return self;
