@@ -7,7 +7,10 @@ enum { LINES_UNDER_HEADING = 4, WORD_BYTES = 8 };
 
 // The columns of `dumpsys meminfo` end with Heap Size, Heap Alloc and Heap Free.
 #define ALLOCATED "(?:\\s++\\d++){3,}?\\s++#\\s++\\d++$"
-#define LAST_XMX "-Xmx#(?!.*-Xmx\\d)"
+// Gradle's flags may carry those of the Kotlin daemon, which is another JVM.
+#define OWN_XMX "(?<!jvm\\.options.|jvm\\.options..|jvm\\.options...)-Xmx"
+#define LAST_XMX OWN_XMX "#(?!.*" OWN_XMX "\\d)"
+#define KOTLIN_ARGUMENTS "\\W*+kotlin\\.daemon\\.jvmargs"
 
 static const hs_clue_row CLUES[] = {
     // What the VM says of itself outranks what it was asked for.
@@ -18,9 +21,13 @@ static const hs_clue_row CLUES[] = {
     {HS_CLUE_HEAP_LIMIT, "max heap space is '#", .source = "Gradle's message"},
     {HS_CLUE_HEAP_LIMIT, "\\b_JAVA_OPTIONS.*" LAST_XMX,
      .source = "-Xmx in _JAVA_OPTIONS, which overrides the command line"},
-    {HS_CLUE_HEAP_LIMIT, "^(?!.*Picked up JAVA_TOOL).*" LAST_XMX "|-XX:MaxHeapSize=#",
+    {HS_CLUE_HEAP_LIMIT,
+     "^(?!.*Picked up JAVA_TOOL|" KOTLIN_ARGUMENTS ").*" LAST_XMX "|-XX:MaxHeapSize=#",
      .source = "-Xmx in the text"},
-    {HS_CLUE_HEAP_LIMIT, LAST_XMX, .source = "-Xmx in JAVA_TOOL_OPTIONS"},
+    {HS_CLUE_HEAP_LIMIT, "Picked up JAVA_TOOL.*" LAST_XMX, .source = "-Xmx in JAVA_TOOL_OPTIONS"},
+    {HS_CLUE_KOTLIN_LIMIT, "^" KOTLIN_ARGUMENTS ".*-Xmx#", .source = "kotlin.daemon.jvmargs"},
+    {HS_CLUE_KOTLIN_LIMIT, "kotlin\\.daemon\\.jvm\\.options.{1,3}-Xmx#",
+     .source = "kotlin.daemon.jvm.options"},
     {HS_CLUE_HEAP_PERCENT, "MaxRAMPercentage :?= (\\d++)", .source = "-XX:MaxRAMPercentage"},
 
     {HS_CLUE_CONTAINER_LIMIT, "memory: usage \\S++ limit #", .source = "the kernel's report"},
@@ -115,6 +122,12 @@ static void take_rows(hs_clues *clues, const hs_clue_row *row, hs_message *messa
         if (row->under)
             clues->of[row->under] = (hs_clue){0};
     }
+}
+
+const hs_clue *hs_heap_limit_clue(const hs_clues *clues) {
+    bool is_kotlin = clues->of[HS_CLUE_LAUNCHER].row == &hs_launchers[0];
+    return &clues->of[is_kotlin && clues->of[HS_CLUE_KOTLIN_LIMIT].row ? HS_CLUE_KOTLIN_LIMIT
+                                                                       : HS_CLUE_HEAP_LIMIT];
 }
 
 void hs_clues_take(hs_clues *clues, hs_message *message, uint64_t line) {

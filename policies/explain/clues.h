@@ -6,6 +6,7 @@
 typedef enum {
     HS_CLUE_NONE,
     HS_CLUE_HEAP_LIMIT,
+    HS_CLUE_KOTLIN_LIMIT, // The heap of the Kotlin daemon.
     HS_CLUE_HEAP_PERCENT, // Of the container's limit.
     HS_CLUE_CONTAINER_LIMIT,
     HS_CLUE_METASPACE_LIMIT,
@@ -41,7 +42,7 @@ typedef struct {
     hs_clue_kind under;  // It counts only in the few lines below such a clue.
 } hs_clue_row;
 
-extern const hs_clue_row hs_launchers[];
+extern const hs_clue_row hs_launchers[]; // The Kotlin daemon's is the first.
 
 typedef struct {
     const hs_clue_row *row; // NULL if the text has none.
@@ -54,5 +55,7 @@ typedef struct {
     hs_clue of[HS_CLUE_KIND_COUNT];
 } hs_clues;
 
+// The heap limit of the JVM that failed.
+const hs_clue *hs_heap_limit_clue(const hs_clues *clues);
 // A clue replaces one of the same or a lower rank.
 void hs_clues_take(hs_clues *clues, hs_message *message, uint64_t line);

@@ -66,7 +66,7 @@ static hs_incident incident_at(explainer *self, const hs_gclog *log, hs_runtime 
                             .request_bytes = HS_UNKNOWN,
                             .clues = &self->clues,
                             .printout = hs_printouts_fullest(&self->printouts)};
-    const hs_clue *clue = &self->clues.of[HS_CLUE_HEAP_LIMIT];
+    const hs_clue *clue = hs_heap_limit_clue(&self->clues);
     if (self->given_limit_bytes) {
         incident.limit_bytes = self->given_limit_bytes;
         incident.limit_source = "--heap";

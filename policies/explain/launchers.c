@@ -6,7 +6,7 @@
 
 // A tool that is started by another comes before it.
 const hs_clue_row hs_launchers[] = {
-    LAUNCHER("kotlin\\.daemon\\.jvm|Kotlin (?:compile )?daemon\\b|"
+    LAUNCHER("kotlin\\.daemon\\.jvmargs=-Xmx<|Kotlin (?:compile )?daemon\\b|"
              ":(?:compile|kapt|ksp)\\w*Kotlin\\w*+ FAILED|failed for task '[\\w:-]*Kotlin",
              "The Kotlin daemon takes its flags from kotlin.daemon.jvmargs in gradle.properties, "
              "and otherwise its heap from org.gradle.jvmargs."),

@@ -8,6 +8,7 @@
 #include "tests/support/support.h"
 
 #define HEAP_SPACE "java.lang.OutOfMemoryError: Java heap space\n"
+#define GRADLE_2G_KOTLIN_6G "org.gradle.jvmargs=-Xmx2g\nkotlin.daemon.jvmargs=-Xms1g -Xmx6g\n"
 #define ERROR(words) "java.lang.OutOfMemoryError: " words
 
 typedef struct {
@@ -236,6 +237,16 @@ static void a_tool_is_understood_and_its_setting_named(void **state) {
          "gradle.properties"},
         {"> Task :app:compileDebugKotlin FAILED\ne: " HEAP_SPACE, "unknown",
          "The Kotlin daemon takes"},
+        {GRADLE_2G_KOTLIN_6G "Expiring Daemon because JVM heap space is exhausted\n",
+         "overhead-limit", "\"limit_bytes\": 2147483648"},
+        {GRADLE_2G_KOTLIN_6G "> Task :app:dex FAILED\n" HEAP_SPACE, "unknown", "Gradle takes"},
+        {GRADLE_2G_KOTLIN_6G "> Task :app:compileKotlin FAILED\n" HEAP_SPACE, "unknown",
+         "\"limit_bytes\": 6442450944"},
+        {"org.gradle.jvmargs=-Xmx2g -Dkotlin.daemon.jvm.options\\=\"-Xmx6g\"\n" HEAP_SPACE,
+         "unknown", "\"limit_bytes\": 2147483648"},
+        {"org.gradle.jvmargs=-Dkotlin.daemon.jvm.options=-Xmx6g -Xmx2g\n> Task :app:compileKotlin "
+         "FAILED\n" HEAP_SPACE,
+         "unknown", "\"limit_bytes\": 6442450944"},
         {"Gradle Test Executor 3 > failed\n" HEAP_SPACE, "unknown", "maxHeapSize"},
         {"[ERROR] Java heap space -> [Help 1]\n", "unknown", "MAVEN_OPTS"},
         {"[ERROR] There was an error in the forked process\n[ERROR] Java heap space\n", "unknown",
