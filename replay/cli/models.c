@@ -8,9 +8,10 @@
 #include "policies/plugin.h"
 #include "policies/registry.h"
 #include "replay/cli/console.h"
-#include "replay/cli/recorded_device.h"
+#include "replay/cli/inputs.h"
 #include "replay/cli/suggest.h"
 #include "sim/base/memory.h"
+#include "sim/stream/android_properties.h"
 
 enum { MAX_MODELS = 256 };
 
@@ -103,7 +104,7 @@ static const hs_device *find_device(const arguments *given) {
             return device;
         suggestion_offer(&guess, device->name);
     }
-    exit_bad_usage(given, "unknown device '%s'%s ('heapsim policies' lists them)", name,
+    exit_bad_usage(given, "unknown device '%s'%s ('heapsim policies --verbose' lists them)", name,
                    suggestion_question(&guess));
 }
 
@@ -131,12 +132,40 @@ static bool apply_jvm_choice(hs_jvm_choice *jvm, hs_trial *trial, hs_error *erro
     return hs_config_suggest_all(config, hs_text_string(&jvm->parameters), error);
 }
 
+// An Android recording tells the size of its zygote a little after its start.
+static hs_flow await_zygote(void *stream, const hs_block *block, hs_error *error) {
+    (void)block, (void)error;
+    bool is_due =
+        hs_recorded_device_policy(stream) && !hs_stream_property(stream, HS_ANDROID_ZYGOTE_SIZE);
+    return is_due ? HS_FLOW_MORE : HS_FLOW_ENOUGH;
+}
+
+static hs_flow begin(void *context, hs_stream *stream, hs_error *error) {
+    (void)context;
+    return await_zygote(stream, NULL, error);
+}
+
+// Zeroed for another kind of input. Faults are left for the reading proper to report.
+static hs_stream start_of_recording(const arguments *given) {
+    hs_stream start = {0};
+    if (!given->operand_count || !is_regular_file(given->operands[0]))
+        return start;
+    hs_files files = {.paths = (const char *const *)given->operands, .path_count = 1};
+    hs_source source = hs_files_source(&files);
+    const hs_format *format = hs_files_format(&files, &(hs_error){0});
+    if (format && (format->families & HS_FAMILY_STREAM))
+        source.read(source.context, &start, (hs_sink){begin, await_zygote, &start}, &(hs_error){0});
+    hs_files_close(&files);
+    return start;
+}
+
 model_choice models_choose(const arguments *given, const char *default_policies,
                            uint64_t heap_bytes) {
     model_choice choice = {0};
     const hs_device *device = find_device(given);
     hs_jvm_choice jvm = read_jvm_options(given);
-    hs_stream recorded = recorded_device_of(given);
+    // A preset replaces the device on which the input was recorded.
+    hs_stream recorded = device || jvm.policy ? (hs_stream){0} : start_of_recording(given);
     const char *recorded_policy = hs_recorded_device_policy(&recorded);
     if (recorded_policy && !*default_policies)
         default_policies = recorded_policy;
