@@ -5,7 +5,7 @@
 #include "sim/base/arithmetic.h"
 
 // Of the collections that fall on one of the columns, only the extremes are drawn.
-enum { WIDTH_PIXELS = 1100, ROW_PIXELS = 290, COLUMN_COUNT = 1000 };
+enum { WIDTH_PIXELS = 1100, ROW_PIXELS = 290, COLUMN_COUNT = 1000, FARTHEST_CEILING = 4 };
 
 // A forecast further off than this many lengths of the log would squeeze the log out of sight.
 static const double LONGEST_OUTLOOK = 3;
@@ -112,13 +112,23 @@ static void add_pauses(const chart *self, hs_collection_kind kind) {
         hs_plot_add_data(self->plot, "%.9g %g\n", place / self->x_unit, 1000 * longest_seconds);
 }
 
+// 0 for one that is so far above a steady heap that it would flatten the curves.
+static uint64_t ceiling_in_sight(const hs_gclog *log, const hs_log_outlook *outlook) {
+    bool is_near = outlook->has_failed || outlook->forecast.trend >= HS_TREND_UNPROVEN;
+    for (size_t i = 0; i < log->entries.count && !is_near; i++)
+        is_near = hs_known_or(log->entries.items[i].collection.heap.before_bytes, 0) >=
+                  outlook->ceiling_bytes / FARTHEST_CEILING;
+    return is_near ? outlook->ceiling_bytes : 0;
+}
+
 static void add_outlook(chart *self, const hs_log_outlook *outlook) {
     const hs_forecast *forecast = &outlook->forecast;
     hs_plot *plot = self->plot;
     double horizon = self->end + LONGEST_OUTLOOK * (self->end - self->start);
     bool shows_failure = outlook->has_failed && !isnan(forecast->oom_seconds);
     bool is_ahead = !outlook->has_failed && forecast->oom_seconds < horizon;
-    hs_plot_set_number(plot, "ceiling", (double)outlook->ceiling_bytes / self->y_unit.amount);
+    hs_plot_set_number(plot, "ceiling",
+                       (double)ceiling_in_sight(self->log, outlook) / self->y_unit.amount);
     hs_plot_set_number(plot, "has_failed", shows_failure);
     hs_plot_set_number(plot, "is_ahead", is_ahead);
     hs_plot_set_text(plot, "outlook_title",

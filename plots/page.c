@@ -20,7 +20,8 @@ static void add_text(hs_page *page, const char *raw) {
 
 // The bytes of the `command` or the flag that starts here; 0 if none does.
 static size_t code_length(const char *text, const char *next) {
-    const char *closing = *next == '`' ? strchr(next + 1, '`') : NULL;
+    bool is_quoted = *next == '`' || strncmp(next, "'heapsim ", strlen("'heapsim ")) == 0;
+    const char *closing = is_quoted ? strchr(next + 1, *next) : NULL;
     if (closing)
         return (size_t)(closing + 1 - next);
     bool is_flag =
@@ -34,7 +35,7 @@ static void add_prose(hs_page *page, const char *raw) {
     hs_text_add_legible(&legible, raw);
     const char *text = hs_text_string(&legible);
     for (const char *next = text; *next;) {
-        size_t length = code_length(text, next), quote = *next == '`';
+        size_t length = code_length(text, next), quote = *next != '-';
         if (!length) {
             add_escaped(page, next++, 1);
             continue;

@@ -127,11 +127,14 @@ static void add_picks(hs_plot *plot, const hs_picks *picks, const measure *measu
     for (size_t i = 0; i < MAX_MEASURES; i++)
         hs_plot_set_number(plot, hs_plot_name("goal[%zu]", i + 1).text,
                            isfinite(goals[i]) ? goals[i] / measures[i].unit : 0);
+    uint64_t largest_bytes = 0;
     hs_plot_start_data(plot, "picks");
     for (size_t i = 0; i < picks->runs.count; i++) {
+        largest_bytes = hs_max(largest_bytes, picks->runs.items[i].heap_bytes);
         hs_plot_add_data(plot, "%g %zu 0 0", (double)picks->runs.items[i].heap_bytes, i + 1);
         add_measures(plot, &picks->runs.items[i], measures, MAX_MEASURES);
     }
+    hs_plot_set_number(plot, "largest_pick", (double)largest_bytes);
 }
 
 hs_plot *hs_plot_pauses(const hs_run_summaries *runs, const hs_picks *picks, const char *title) {

@@ -9,6 +9,7 @@ panel_height = (top - zones_top - 12 * pixel) / panel_count
 is_tuned = exists("goal")
 rings = !is_tuned ? "" : ', for [s = 1:series_count] $picks using ($1 / unit_bytes):'. \
     '($2 == s ? shown(column(4 + p)) : NaN) with points linetype s pointtype 6 pointsize 2'
+if (is_tuned && largest_pick > largest * unit_bytes) { largest = 1.05 * largest_pick / unit_bytes }
 
 set multiplot
 set lmargin at screen 0.2; set rmargin at screen 0.975
@@ -28,7 +29,7 @@ do for [p = 1:panel_count] {
     set yrange [floor:ceiling]; set ytics autofreq
     if (ceiling < 400 * floor) { set for [e = -2:4] for [m in "2 5"] ytics add (m * 10.0 ** e) }
     unset label; unset arrow
-    if (p == 1) { set label 1 heading.(is_tuned ? "; lines: default flags, rings: tuned" : "") at screen 0.2, 1 - 18 * pixel textcolor rgb grey }
+    if (p == 1) { set label 1 heading.(is_tuned ? " (lines: default flags; rings: tuned)" : "") at screen 0.2, 1 - 18 * pixel textcolor rgb grey }
     set ylabel y_name[p]
     if (in_terminal) { unset ylabel; set label 1 y_name[p].": ".heading at graph 0, 1.05 }
     if (aim > 0) {

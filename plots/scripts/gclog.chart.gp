@@ -9,7 +9,7 @@ if (is_ahead) { print series(outlook_title, oom_colour, "dashes", "outlook", 2, 
 if (has_failed) { print mark(outlook_title, oom_colour, "x", real(word($outlook[1], 1))) }
 if (ceiling > 0) { print mark("most it can hold", limit_colour, "y", ceiling) }
 if (row_count == 3) {
-    print panel("Left by each collection", y_name)
+    print panel("After GC, by generation", y_name)
     do for [i = 1:4] { if (has(4 + i)) { print series(names[i], colours[i], "line", "sizes", 4 + i, 0) } }
 }
 print panel("Pauses", "ms")

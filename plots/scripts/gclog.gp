@@ -36,7 +36,7 @@ eval "plot ".curves."NaN notitle"
 unset object 1
 
 if (row_count == 3) {
-    set title "Left by each collection"
+    set title "After GC, by generation"
     set yrange [0:1]
     if (has(5) || has(6) || has(8)) { set autoscale ymax }
     array names[4] = ["young", "old", "humongous", "external"]

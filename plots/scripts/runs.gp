@@ -6,7 +6,7 @@ pixel = 1.0 / height_pixels
 head = in_terminal ? 45 * pixel : 55 * pixel
 foot = in_terminal ? 50 * pixel : 55 * pixel
 pitch = (1 - head - foot) / panel_count
-right_edge = view eq "spaces" && has_ages ? 0.66 : view eq "heap" ? 0.975 : 0.88
+right_edge = view eq "spaces" && has_ages ? 0.66 : view eq "heap" ? 0.975 : 0.84
 if (view eq "fragmentation") { right_edge = 0.925 }
 
 channel(colour, index) = int("0x".colour[2 * index:2 * index + 1])

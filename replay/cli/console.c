@@ -65,7 +65,8 @@ void say(const char *format, ...) {
         print_line(stdout, format, values);
     va_end(values);
     if (line.count)
-        hs_page_paragraph(page, "line", line.items);
+        hs_page_paragraph(page, *line.items == ' ' ? "path" : "",
+                          line.items + strspn(line.items, " "));
     hs_array_free(&line);
 }
 

@@ -21,7 +21,7 @@ static int run(const arguments *given) {
     model_choice choice = study_models(&subject, DEFAULTS_FOR_TEXT, 0);
     answer done = study_minheap(&subject, &choice);
     if (present(given, done.document, print_minima_csv)) {
-        say_minima_verdict(&done.found);
+        say_minima_verdict(&done.found, choice.limits);
         say_minima_details(&done.found, console_is_verbose());
         say_caveats(done.document);
         say_what_verbose_adds("flags for each collector, and why each fails below its minimum");

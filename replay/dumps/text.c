@@ -182,8 +182,9 @@ static void add_space_row(table *rows, const dump_findings *findings, size_t ind
     add_size_if(has_holes, rows, tally->hole_bytes);
     table_add(rows, "%s", has_holes ? hs_count_label(tally->holes).text : "-");
     add_size_if(has_holes, rows, tally->largest_hole_bytes);
-    // Scattered holes can refuse a request only where objects are allocated into them.
-    if (has_holes && space->reuses_holes &&
+    // Scattered holes can refuse a request only where objects are allocated into them, and only
+    // if a GC leaves them.
+    if (has_holes && space->reuses_holes && !findings->survey.is_packed &&
         !hs_is_trivial(tally->hole_bytes, tally->live_bytes + tally->garbage_bytes))
         table_add(rows, "%.0f%%",
                   100 * hs_fragmentation(tally->largest_hole_bytes, tally->hole_bytes));

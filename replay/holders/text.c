@@ -318,5 +318,6 @@ void holders_print_text(const holders_findings *findings) {
     print_classes(findings);
     print_paths(findings);
     say_assumptions(&findings->assumptions);
-    say_what_verbose_adds("the paths to the other large holders");
+    if (stands_out(findings, 1))
+        say_what_verbose_adds("the paths to the other large holders");
 }

@@ -109,6 +109,11 @@ static void print_rankings(const stream_info *info, const char *heading,
     hs_array_free(&by_peak);
 }
 
+void info_print_allocators(const stream_info *info) {
+    print_ranking(info, "type", &info->statistics->types, false);
+    print_ranking(info, "site", &info->statistics->sites, false);
+}
+
 static void print_growers(const stream_info *info) {
     static const char *const HEADINGS[] = {">gained", ">a minute", "type", "site", NULL};
     const hs_growers *growers = &info->statistics->growers;

@@ -15,5 +15,7 @@ typedef struct {
 } stream_info;
 
 void info_print_text(const stream_info *info);
+// Only the types and sites that allocate most.
+void info_print_allocators(const stream_info *info);
 void info_print_json(const stream_info *info);
 void info_print_csv(const stream_info *info);

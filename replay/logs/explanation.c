@@ -65,7 +65,7 @@ static void print_headline(const hs_explained_failure *failure) {
         [HS_CAUSE_OVERHEAD_LIMIT] =
             "GC overhead limit: collections freed too little for their time.",
         [HS_VERDICT_NOT_HEAP] = "This is not about the Java heap.",
-        [HS_VERDICT_UNKNOWN] = "The text does not show the cause.",
+        [HS_VERDICT_UNKNOWN] = "The cause cannot be told from this input.",
     };
     say_wrapped("", "%s (%s, line %s)", HEADLINES[hs_verdict_of(&failure->diagnosis)],
                 failure->reporter, hs_count_label(failure->line).text);

@@ -120,7 +120,7 @@ void log_describe_outlook(const log_analysis *analysis, hs_text *text) {
                        "The log has too few full collections to tell whether the heap leaks.");
 
     if (outlook->has_failed) {
-        if (outlook->full_seconds < outlook->forecast.oom_seconds)
+        if (outlook->full_seconds < 0.99 * outlook->forecast.oom_seconds)
             hs_text_printf(text, " The heap was full at %s.",
                            hs_duration_label(outlook->full_seconds).text);
         hs_text_printf(text, " It %sran out of memory", analysis->last_gasp ? "probably " : "");

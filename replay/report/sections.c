@@ -13,24 +13,33 @@
 #include "replay/report/what_if.h"
 #include "sim/gclog/cohorts.h"
 
-static void report_on_stream(study *subject, hs_page *page) {
+// A log has lifetimes only by inference, so it gets just the types and sites that it sampled.
+static void add_allocations(study *subject, bool is_log, hs_page *page) {
     hs_stream stream = {0};
     hs_statistics statistics = {0};
     hs_error error;
     if (!hs_statistics_read(study_source(subject), &stream, &statistics, &error))
         exit_failure(&error);
-    what_if answers = what_if_run(subject, what_if_models(subject), false);
-    what_if_add_verdict(&answers, true, page);
-    const char *input = subject->given->operands[0];
-    hs_page_heading(page, 2, "What fills the heap");
-    add_figure(page, hs_plot_statistics(&statistics, input),
-               "Who allocates, what is live at the peak, and how long objects live.");
-    info_print_text(
-        &(stream_info){input, subject->format, &stream, &statistics, FULL_TOP_COUNT, NULL});
-    what_if_add_sections(&answers, page);
-    what_if_free(&answers);
+    stream_info info = {
+        subject->given->operands[0], subject->format, &stream, &statistics, FULL_TOP_COUNT, NULL};
+    hs_page_heading(page, 2, is_log ? "What allocates" : "What fills the heap");
+    if (is_log) {
+        info_print_allocators(&info);
+    } else {
+        add_figure(page, hs_plot_statistics(&statistics, ""),
+                   "Who allocates, what is live at the peak, and how long objects live.");
+        info_print_text(&info);
+    }
     hs_statistics_free(&statistics);
     hs_stream_free(&stream);
+}
+
+static void report_on_stream(study *subject, hs_page *page) {
+    what_if answers = what_if_run(subject, what_if_models(subject), false);
+    what_if_add_verdict(&answers, true, page);
+    add_allocations(subject, false, page);
+    what_if_add_sections(&answers, page);
+    what_if_free(&answers);
 }
 
 static void report_on_dump(study *subject, hs_page *page) {
@@ -64,14 +73,17 @@ static void report_on_dump(study *subject, hs_page *page) {
     dump_findings_free(findings);
 }
 
-static void add_failures(const char *path, uint64_t limit_bytes, hs_page *page) {
-    hs_explanation found = explain_file(path, limit_bytes);
-    if (found.failures.count) {
-        hs_page_open_box(page, "failure");
-        explanation_print_text(&found);
-        hs_page_close_box(page);
+static void add_failures(const arguments *given, uint64_t limit_bytes, hs_page *page) {
+    for (size_t i = 0, told = 0; i < given->operand_count; i++) {
+        if (!is_regular_file(given->operands[i]))
+            continue;
+        hs_explanation found = explain_file(given->operands[i], limit_bytes);
+        if (found.failures.count && !told++)
+            hs_page_heading(page, 2, "Why it ran out of memory");
+        if (found.failures.count)
+            explanation_print_text(&found);
+        hs_explanation_free(&found);
     }
-    hs_explanation_free(&found);
 }
 
 static void report_on_log(study *subject, hs_page *page) {
@@ -92,13 +104,14 @@ static void report_on_log(study *subject, hs_page *page) {
     } else {
         hs_page_paragraph(page, "warning", error.message);
     }
-    for (size_t i = 0; has_failed && i < given->operand_count; i++)
-        if (is_regular_file(given->operands[i]))
-            add_failures(given->operands[i], limit_bytes, page);
+    if (has_failed)
+        add_failures(given, limit_bytes, page);
     hs_page_heading(page, 2, "The log");
     if (analysis.live.points.count || log->pauses.count)
         add_figure(page, log_plot(&analysis), "The real heap and its pauses, as logged.");
     log_print_text(&analysis);
+    if (is_replayed && log->allocations.count)
+        add_allocations(subject, true, page);
     if (is_replayed)
         what_if_add_sections(&answers, page);
     what_if_free(&answers);

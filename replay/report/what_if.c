@@ -41,9 +41,21 @@ static void tune(what_if *answers, study *subject, hs_goals goals) {
         answers->ranked = ranking_of(&answers->tuned, goals, models, (outside_heap){0});
 }
 
-// The recommended heap; failing that the logged one, or one with room to show the growth.
+// Unasked, the tuning leads only where the recommended heap would spend too long in GC.
+static bool tuning_leads(const what_if *answers) {
+    if (!answers->ranked.list.count)
+        return false;
+    return answers->has_goals ||
+           (answers->ranked.list.items[0].tuning->meets_goals &&
+            hs_result_is_costly(&answers->minima.found.minima[0].at_comfortable));
+}
+
+// The tuned or the recommended heap; failing that the logged one, or one with room to show the
+// growth.
 static uint64_t heap_to_show(const what_if *answers, size_t model) {
     const hs_minimum *minima = answers->minima.found.minima;
+    if (tuning_leads(answers) && answers->tuned.tunings[model].meets_goals)
+        return answers->tuned.tunings[model].trial.config.heap_bytes;
     if (minima && hs_is_known(minima[model].comfortable_heap_bytes))
         return minima[model].comfortable_heap_bytes;
     if (answers->peaks.stream.figures.checked_heap_bytes)
@@ -131,10 +143,10 @@ void what_if_add_verdict(const what_if *answers, bool tells_leak, hs_page *page)
         say_wrapped("",
                     "No heap size is advised, since a larger heap only puts off the failure. %s",
                     has_lifetimes(answers) ? LEAK_REMEDY : "Fix the leak first.");
-    else if (answers->has_goals && answers->ranked.list.count)
+    else if (tuning_leads(answers))
         say_tuning_verdict(&answers->ranked);
     else
-        say_minima_verdict(&answers->minima.found);
+        say_minima_verdict(&answers->minima.found, answers->models.limits);
     hs_page_close_box(page);
     hs_notes warnings = notes_of_json(json_find(answers->runs.document, "warnings"));
     if (answers->has_goals && !answers->leaks && !answers->ranked.list.count)
@@ -145,31 +157,38 @@ void what_if_add_verdict(const what_if *answers, bool tells_leak, hs_page *page)
 
 void add_figure(hs_page *page, hs_plot *plot, const char *caption) {
     hs_error error;
+    // The page's own heading names the input.
+    hs_plot_set_text(plot, "heading", "");
     if (!hs_page_figure(page, plot, caption, &error))
         exit_failure(&error);
     hs_plot_destroy(plot);
 }
 
-static void add_minima(const what_if *answers, const char *title, hs_page *page) {
+static void add_minima(const what_if *answers, hs_page *page) {
     hs_page_heading(page, 2, "Simulated: the minimum heap");
+    if (tuning_leads(answers))
+        say_minima_verdict(&answers->minima.found, answers->models.limits);
     say_minima_details(&answers->minima.found, false);
     if (answers->is_abridged)
         say_wrapped("", "The input is long, so only one collector was simulated, and not tuned. "
                         "Give --policy for others, or --max-gc 5%% for a tuning.");
-    add_figure(page, hs_plot_minima(&answers->minima.found, title),
+    add_figure(page, hs_plot_minima(&answers->minima.found, ""),
                "The minimum heap of each policy, and what it is spent on.");
 }
 
-static void add_tuning(const what_if *answers, const char *title, hs_page *page) {
+static void add_tuning(const what_if *answers, hs_page *page) {
     hs_page_heading(page, 2, "Simulated: tuning for pauses");
-    say_tuning_verdict(&answers->ranked);
+    if (!tuning_leads(answers))
+        say_tuning_verdict(&answers->ranked);
     say_ranking(&answers->ranked);
-    add_figure(page, tuning_plot(&answers->tuned, answers->ranked.goals, title),
+    add_figure(page, tuning_plot(&answers->tuned, answers->ranked.goals, ""),
                "Pauses and time in GC at each heap size, and the sizes that fail.");
 }
 
-static void add_runs(const what_if *answers, const char *title, hs_page *page) {
+static void add_runs(const what_if *answers, hs_page *page) {
     hs_page_heading(page, 2, "Simulated: a run of each collector");
+    if (tuning_leads(answers) && !answers->is_heap_given)
+        say("Each has its tuned heap size, and otherwise its default flags.");
     hs_notes outcomes = {0};
     for (size_t i = 1; answers->is_heap_given && i < answers->summaries.count; i++)
         tell_outcome(&answers->runs.found, i, &outcomes);
@@ -179,41 +198,51 @@ static void add_runs(const what_if *answers, const char *title, hs_page *page) {
     if (!has_lifetimes(answers))
         return;
     const observer *seen = answers->observers;
-    add_figure(page, observers_plot(seen, &answers->summaries, HS_VIEW_HEAP, title),
+    add_figure(page, observers_plot(seen, &answers->summaries, HS_VIEW_HEAP, ""),
                "The heap over time.");
     hs_run_summaries first = {.items = answers->summaries.items, .count = 1};
-    add_figure(page, observers_plot(seen, &first, HS_VIEW_SPACES, title),
+    add_figure(page, observers_plot(seen, &first, HS_VIEW_SPACES, ""),
                "The objects in each space, live or not.");
     if (seen->keeps_addresses)
         add_figure(
-            page, observers_plot(seen, &answers->summaries, HS_VIEW_ADDRESSES, title),
+            page, observers_plot(seen, &answers->summaries, HS_VIEW_ADDRESSES, ""),
             "What lies at each address as the program allocates. White between objects is a hole.");
 }
 
+static bool is_among(const hs_notes *notes, const char *note) {
+    for (size_t i = 0; i < notes->count; i++)
+        if (strcmp(notes->items[i], note) == 0)
+            return true;
+    return false;
+}
+
 static void add_assumptions(const json_t *document, hs_page *page) {
-    hs_notes particular = {0}, all = {0};
+    hs_notes particular = {0}, all = {0}, others = {0};
     tell_caveats(document, false, &particular);
     tell_caveats(document, true, &all);
     hs_page_heading(page, 2, "Assumptions");
     for (size_t i = 0; i < particular.count; i++)
         hs_page_entry(page, "•", particular.items[i]);
-    hs_page_fold(page, "All assumptions, and how far each model was checked", &all);
+    for (size_t i = 0; i < all.count; i++)
+        if (!is_among(&particular, all.items[i]))
+            hs_notes_add(&others, "%s", all.items[i]);
+    say_notes("What always holds, and how far each model was checked", &others);
+    hs_notes_free(&others);
     hs_notes_free(&particular);
     hs_notes_free(&all);
 }
 
 void what_if_add_sections(const what_if *answers, hs_page *page) {
-    const char *title = title_of(answers->runs.document);
     if (!answers->leaks)
-        add_minima(answers, title, page);
+        add_minima(answers, page);
     if (answers->ranked.list.count)
-        add_tuning(answers, title, page);
+        add_tuning(answers, page);
     if (answers->sizes.runs.count) {
         hs_page_heading(page, 2, "Simulated: how long a heap lasts");
-        add_figure(page, hs_plot_failure_times(&answers->sizes.runs, title),
+        add_figure(page, hs_plot_failure_times(&answers->sizes.runs, ""),
                    "When each heap size runs out.");
     }
     if (has_lifetimes(answers) || answers->is_heap_given)
-        add_runs(answers, title, page);
+        add_runs(answers, page);
     add_assumptions(answers->runs.document, page);
 }

@@ -40,3 +40,17 @@ void say_container(const hs_container *box, outside_heap outside) {
               hs_size_flag_label(box->limit_bytes).text,
               hs_size_label(box->outside_heap_bytes).text, allowance_origin(outside));
 }
+
+void say_device(hs_app_limits limits, uint64_t heap_bytes) {
+    if (!limits.usual_bytes)
+        say_field("Device", "give --device to see whether that needs android:largeHeap");
+    else if (heap_bytes <= limits.usual_bytes)
+        say_field("Device", "its limit of %s is enough, without android:largeHeap",
+                  hs_size_label(limits.usual_bytes).text);
+    else
+        say_field("Device",
+                  heap_bytes <= limits.large_bytes
+                      ? "set android:largeHeap=\"true\", which raises its limit from %s to %s"
+                      : "it allows %s, and only %s with android:largeHeap: the app must use less",
+                  hs_size_label(limits.usual_bytes).text, hs_size_label(limits.large_bytes).text);
+}

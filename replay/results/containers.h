@@ -1,6 +1,7 @@
-// The container that is advised for a JVM's heap.
+// What must hold the heap: a JVM's container, or an Android device.
 #pragma once
 
+#include "policies/android/devices.h"
 #include "policies/hotspot/flags/container.h"
 #include "replay/cli/command.h"
 #include "replay/cli/json.h"
@@ -20,3 +21,5 @@ json_t *container_record(const hs_container *box, outside_heap outside);
 // Where the allowance comes from, in words.
 const char *allowance_origin(outside_heap outside);
 void say_container(const hs_container *box, outside_heap outside);
+// Whether an Android app gets that heap on the device, and how.
+void say_device(hs_app_limits limits, uint64_t heap_bytes);

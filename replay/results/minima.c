@@ -120,13 +120,14 @@ static void say_cost(const hs_result *result) {
     double share = hs_result_gc_share(result);
     if (!(share > 0))
         return;
-    say_field("Predicted", "%.1f%% of the time in GC and a p99 pause of %s%s%s", 100 * share,
+    say_field(hs_result_is_costly(result) ? "Caution" : "Predicted",
+              "%.1f%% of the time in GC and a p99 pause of %s%s%s", 100 * share,
               hs_duration_label(result->pauses.p99_seconds).text,
               result->is_calibrated ? "" : " (not calibrated)",
               hs_result_is_costly(result) ? "; 'heapsim tune' sizes for less GC" : "");
 }
 
-static void say_what_to_do(const hs_answer *answer) {
+static void say_what_to_do(const hs_answer *answer, hs_app_limits limits) {
     const hs_minimum *first = &answer->minima[0];
     if (first->unlimited.forecast.trend == HS_TREND_LEAK) {
         say_wrapped(
@@ -143,6 +144,8 @@ static void say_what_to_do(const hs_answer *answer) {
         hs_container box = container_for(first->comfortable_heap_bytes, outside);
         say_container(&box, outside);
     }
+    if (flags.count && trial->policy->runtime != HS_RUNTIME_HOTSPOT)
+        say_device(limits, first->comfortable_heap_bytes);
     if (flags.count)
         say_cost(&first->at_comfortable);
     hs_array_free(&flags);
@@ -163,9 +166,9 @@ static void say_other_flags(const hs_answer *answer) {
     say_table(rows);
 }
 
-void say_minima_verdict(const hs_answer *answer) {
+void say_minima_verdict(const hs_answer *answer, hs_app_limits limits) {
     say_need(answer);
-    say_what_to_do(answer);
+    say_what_to_do(answer, limits);
 }
 
 void say_minima_details(const hs_answer *answer, bool wants_all) {

@@ -104,18 +104,19 @@ static void add_collections_at(table *rows, const hs_answer *answer, size_t mode
 
 table minimum_table(const hs_answer *answer) {
     static const char *const headings[] = {
-        "policy", ">minimum", ">range", ">GCs at minimum", ">recommended", ">GCs at recommended",
+        "policy", ">minimum", ">range", ">recommended", ">GCs at minimum", ">GCs at recommended",
         NULL};
+    bool leaks = answer->minima[0].unlimited.forecast.trend == HS_TREND_LEAK;
     table rows = table_start(headings);
     for (size_t i = 0; i < answer->count; i++) {
         const hs_minimum *minimum = &answer->minima[i];
+        uint64_t recommended_bytes = leaks ? HS_UNKNOWN : minimum->comfortable_heap_bytes;
         table_add(&rows, "%s", answer->models[i].label);
         add_size(&rows, minimum->min_heap_bytes);
         add_range(&rows, minimum->low_bytes, minimum->high_bytes);
+        add_size(&rows, recommended_bytes);
         add_collections_at(&rows, answer, i, &minimum->at_minimum, minimum->min_heap_bytes);
-        add_size(&rows, minimum->comfortable_heap_bytes);
-        add_collections_at(&rows, answer, i, &minimum->at_comfortable,
-                           minimum->comfortable_heap_bytes);
+        add_collections_at(&rows, answer, i, &minimum->at_comfortable, recommended_bytes);
     }
     return rows;
 }

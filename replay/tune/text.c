@@ -22,20 +22,6 @@ static void add_figures(hs_text *text, double pause_seconds, double gc_share, co
         hs_text_printf(text, "no collection");
 }
 
-static void say_device(hs_app_limits limits, uint64_t heap_bytes) {
-    if (!limits.usual_bytes)
-        say_field("Device", "give --device to see whether that needs android:largeHeap");
-    else if (heap_bytes <= limits.usual_bytes)
-        say_field("Device", "its limit of %s is enough, without android:largeHeap",
-                  hs_size_label(limits.usual_bytes).text);
-    else
-        say_field("Device",
-                  heap_bytes <= limits.large_bytes
-                      ? "set android:largeHeap=\"true\", which raises its limit from %s to %s"
-                      : "it allows %s, and only %s with android:largeHeap: the app must use less",
-                  hs_size_label(limits.usual_bytes).text, hs_size_label(limits.large_bytes).text);
-}
-
 static void say_settings(const ranking *ranked) {
     const ranked_tuning *best = &ranked->list.items[0];
     if (best->tuning->trial.policy->runtime == HS_RUNTIME_HOTSPOT) {
@@ -56,9 +42,9 @@ void say_tuning_verdict(const ranking *ranked) {
                 "");
     if (tuning->meets_goals)
         say_wrapped("",
-                    "Use %s with a heap of %s: the least memory that is predicted to give %s. Less "
+                    "The least memory that is predicted to give %s is a heap of %s under %s. Less "
                     "is ruled out by %s.",
-                    best->model.label, hs_size_label(heap_bytes).text, goals.items,
+                    goals.items, hs_size_label(heap_bytes).text, best->model.label,
                     LIMITS[tuning->binding]);
     else if (isinf(tuning->shortfall))
         say_wrapped("", "No heap up to %s will do, because of %s.", hs_size_label(heap_bytes).text,
@@ -135,9 +121,10 @@ void say_ranking(const ranking *ranked) {
     say_table(flags);
     say_blank_line();
     say_wrapped("",
-                "Confirm these flags with a real run (--verify). As a safety margin, predicted "
+                "Confirm this with a real run%s. As a safety margin, predicted "
                 "pauses were multiplied by %.2g and time in GC by %.3g, but real JVMs often miss a "
                 "tight goal by more.%s",
+                ranked->list.items[0].box.limit_bytes ? ", as --verify does" : "",
                 ranked->margins.pause_seconds, ranked->margins.gc_share,
                 ranked->list.items[0].tuning->result.is_calibrated
                     ? ""

@@ -293,7 +293,7 @@ static void every_kind_of_log_is_plotted(void **state) {
     (void)state;
     const char *paths[] = {MEASURED "leak5-17-g1-128.log.xz", written_log(100, leak),
                            scratch_file("one.txt", "GC freed 9 objects / 800 bytes in 21ms\n")};
-    const char *titles[] = {"Left by each collection", "forecast", "Pauses"};
+    const char *titles[] = {"After GC, by generation", "forecast", "Pauses"};
     for (size_t i = 0; i < HS_LENGTH(paths); i++) {
         run_ok("heapsim gclog %s --plot %s", paths[i], scratch_path("log.svg"));
         assert_contains(file_content(scratch_path("log.svg"), NULL), titles[i]);

@@ -164,6 +164,18 @@ static void a_report_advises_a_size_unless_the_heap_leaks(void **state) {
     }
 }
 
+// 8 MiB are live and 2 GiB are allocated each second, so a few times the minimum is mostly GC.
+static void a_report_leads_with_the_tuning_where_the_recommended_heap_is_slow(void **state) {
+    (void)state;
+    const char *stream = scratch_path("busy.hst"), *path = scratch_path("busy.html");
+    run_ok("heapsim generate keep total=8m size=64k and churn rate=2g/s size=32k lifetime=64k "
+           "for=1s -o %s",
+           stream);
+    assert_contains(run_ok("heapsim minheap %s --policy hotspot-g1", stream), "Caution");
+    run_ok("heapsim report %s --policy hotspot-g1 -o %s", stream, path);
+    assert_contains(run_ok("sed '/<nav/q' %s", path), "The least memory that is predicted");
+}
+
 // The page is framed at a phone's width by one that measures it, and drags from the left edge of
 // the first chart (46 pixels in) to its middle: over half of the stream's 20 seconds.
 static void a_browser_shows_every_plot_and_fits_the_page_to_a_phone(void **state) {
@@ -201,6 +213,7 @@ int main(void) {
         cmocka_unit_test(names_stay_text_in_every_output),
         cmocka_unit_test(a_report_covers_any_input_and_needs_no_network),
         cmocka_unit_test(a_report_advises_a_size_unless_the_heap_leaks),
+        cmocka_unit_test(a_report_leads_with_the_tuning_where_the_recommended_heap_is_slow),
         cmocka_unit_test(a_browser_shows_every_plot_and_fits_the_page_to_a_phone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
