@@ -45,6 +45,8 @@ static void print_help(const command *chosen, const option_list *options) {
     if (chosen->description)
         printf("\n%s%s", chosen->description,
                chosen->description[strlen(chosen->description) - 1] == '\n' ? "" : "\n");
+    printf("\nExample:\n");
+    print_indented(chosen->example);
     printf("\nOptions:\n");
     for (size_t i = 0; i < options->count; i++) {
         const option_spec *option = options->items[i];
@@ -60,8 +62,6 @@ static void print_help(const command *chosen, const option_list *options) {
         say_wrapped(lead.items, "%s", option->help);
         hs_array_free(&lead);
     }
-    printf("\nExample:\n");
-    print_indented(chosen->example);
 }
 
 void exit_bad_usage(const arguments *given, const char *format, ...) {

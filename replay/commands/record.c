@@ -94,7 +94,8 @@ static const option_spec record_options[] = {
     {"serial", "DEVICE", "with --adb: which of several devices", 0},
     {"sample", "[=SIZE]", "follow one allocation in every SIZE bytes, by default 16k to 128k", 0},
     {"no-gc", NULL, "sample without forcing a collection; the answer is then an upper bound", 0},
-    {"precision", "LEVEL", "low, normal (default) or high: more checkpoints take more time", 0},
+    {"precision", "LEVEL", "low, normal (default) or high: higher forces more GCs, and is slower",
+     0},
     {"delay", "TIME", "wait out a warm-up before the recording starts", 0},
     {"duration", "TIME", "end the recording after 90s, 10m...; the program goes on", 0},
     {"sites", NULL, "also record where objects are allocated, and name the lines that keep growing",
@@ -104,7 +105,7 @@ static const option_spec record_options[] = {
 
 const command record_command = {
     .name = "record",
-    .summary = "Record the allocations and deaths of a Java program or an Android app",
+    .summary = "Record what a Java program or an Android app allocates, and how long it lives",
     .synopsis = "-o OUT.hst [OPTION]... {--pid PID | --adb PACKAGE | -- java ARGUMENT...}",
     .description =
         "A full recording needs JDK 17 or later, and slows the program several times. A sample\n"

@@ -202,11 +202,11 @@ static void tell_cost(sampler *self) {
         hs_text_printf(&text, "one walk of the heap paused the program for %s",
                        hs_duration_label(pauses->total_seconds).text);
     else if (self->capture->is_concurrent)
-        hs_text_printf(&text, "%u checkpoints ran beside the program for %s in all", pauses->count,
+        hs_text_printf(&text, "%u forced GCs ran beside the program for %s in all", pauses->count,
                        hs_duration_label(pauses->total_seconds).text);
     else
         hs_text_printf(&text,
-                       "%u checkpoints paused the program for %s in all and %s at most, and took "
+                       "%u forced GCs paused the program for %s in all and %s at most, and took "
                        "%s of CPU time",
                        pauses->count, hs_duration_label(pauses->total_seconds).text,
                        hs_duration_label(pauses->longest_seconds).text,
