@@ -63,10 +63,36 @@ static void a_file_alone_gets_the_command_that_it_calls_for(void **state) {
     static const char *const CASES[][2] = {{"explain", "tests/fuzz/inputs/pasted/android"},
                                            {"gclog", "tests/fuzz/inputs/unified-log/g1"},
                                            {"holders", "tests/fuzz/inputs/hprof/hotspot"},
+                                           {"info", "tests/fuzz/inputs/histogram/series.txt"},
                                            {"minheap", "tests/fuzz/inputs/aprof/report"}};
     for (size_t i = 0; i < HS_LENGTH(CASES); i++)
         assert_string_equal(run_ok("heapsim %s --json", CASES[i][1]),
                             run_ok("heapsim %s %s --json", CASES[i][0], CASES[i][1]));
+}
+
+// A screen has 25 lines of 100 columns.
+static void answers_come_first_and_fit_a_screen(void **state) {
+    (void)state;
+    static const char *const CASES[][2] = {
+        {"explain error.txt", "(ART, line"},
+        {"holders app.hprof", "retains"},
+        {"frag app.hprof", "ragment"},
+        {"gclog gc.log", "leak"},
+        {"info app.hst", "live at the peak"},
+        {"minheap app.hst", "hotspot-g1 needs a heap of"},
+        {"sweep app.hst", "hotspot-g1 is safe from"},
+        {"tune app.hst --max-gc 20%", "time in GC"},
+        {"replay app.hst --policy hotspot --heap 6m", "runs out of memory"},
+        {"compare app.hst --heap 64m", "Survives"},
+        {"diff before.hst after.hst", "is the same"},
+        {"policies", "Choose with --policy"},
+    };
+    for (size_t i = 0; i < HS_LENGTH(CASES); i++) {
+        const char *path = scratch_path("screen.txt");
+        run_ok("cd %s && heapsim %s >%s", reader_folder(), CASES[i][0], path);
+        assert_contains(run_ok("sed -n 1p %s", path), CASES[i][1]);
+        assert_string_equal(run_ok("fold -w 100 %s | sed -n '26,$p'", path), "");
+    }
 }
 
 static void a_mistyped_command_gets_a_suggestion(void **state) {
@@ -89,6 +115,7 @@ int main(void) {
                   (struct CMUnitTest)cmocka_unit_test(every_page_that_the_source_cites_exists));
     hs_array_push(&tests, (struct CMUnitTest)cmocka_unit_test(
                               a_file_alone_gets_the_command_that_it_calls_for));
+    hs_array_push(&tests, (struct CMUnitTest)cmocka_unit_test(answers_come_first_and_fit_a_screen));
     for (char **page = pages.gl_pathv; *page; page++)
         hs_array_push(&tests, (struct CMUnitTest){*page, the_page_runs, NULL, NULL, *page});
     int failures = _cmocka_run_group_tests("manual", tests.items, tests.count, NULL, NULL);
