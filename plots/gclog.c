@@ -187,7 +187,7 @@ hs_plot *hs_plot_gclog(const hs_gclog *log, const hs_live_set *live, const hs_lo
     uint64_t largest_bytes = hs_max(outlook->ceiling_bytes, hs_gclog_capacities(log).heap_bytes);
     chart self = {.plot = hs_plot_create("gclog", WIDTH_PIXELS, row_count * ROW_PIXELS),
                   .log = log,
-                  .y_unit = hs_plot_size_unit((double)largest_bytes)};
+                  .y_unit = hs_plot_size_unit((double)largest_bytes / FARTHEST_CEILING)};
     if (log->is_relative)
         self.y_unit = (hs_plot_unit){(double)HS_NOMINAL_CAPACITY / 100, "% of old"};
     choose_time_axis(&self);

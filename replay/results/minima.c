@@ -48,7 +48,7 @@ static void tell_limit(const char *label, const hs_minimum *minimum, bool wants_
     hs_array_free(&text);
 }
 
-static void tell_range(const hs_minimum *minimum, hs_basis basis, hs_notes *sentences) {
+static void tell_range(hs_basis basis, hs_notes *sentences) {
     if (basis == HS_BASIS_SNAPSHOT)
         hs_notes_add(sentences, "A dump shows no allocation rate, so its recommended size is at "
                                 "least twice the minimum.");
@@ -59,12 +59,6 @@ static void tell_range(const hs_minimum *minimum, hs_basis basis, hs_notes *sent
         hs_notes_add(sentences,
                      "The range includes the sampling error, and a peak between two forced "
                      "collections. The recommended size clears its top.");
-    if (basis == HS_BASIS_RECORDED &&
-        (double)minimum->high_bytes > WIDE_RANGE * (double)minimum->low_bytes)
-        hs_notes_add(
-            sentences,
-            "The top of the range is the worst case, in which every object lives until the "
-            "recorder's next forced GC. 'heapsim record --precision high' narrows it.");
 }
 
 static void tell_thrashing(const hs_answer *answer, hs_notes *sentences) {
@@ -189,9 +183,9 @@ void say_minima_details(const hs_answer *answer, bool wants_all) {
                 &sentences,
                 "If the live set rises and falls, as in batch work, the real minimum "
                 "may be near the top of the range. Sample for longer, or with --precision high.");
-        if (wants_all)
-            tell_range(&answer->minima[i], answer->stream.origin.basis, &sentences);
     }
+    if (wants_all)
+        tell_range(answer->stream.origin.basis, &sentences);
     if (wants_all)
         hs_notes_add(&sentences,
                      "The recommended size is the smallest of 1.25, 1.5, 1.75, 2, 2.5, 3 and 4 "
