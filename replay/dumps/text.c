@@ -27,8 +27,7 @@ static void say_runtime(const hs_graph *graph) {
         if (space->unit_bytes >= 64 * HS_KIB && space->reuses_holes)
             hs_text_printf(&line, " with regions of %s", hs_size_label(space->unit_bytes).text);
     }
-    say_wrapped("Runtime      ", "%s", line.items);
-    hs_array_free(&line);
+    say_text("Runtime      ", &line);
 }
 
 static void say_layout(const hs_graph *graph) {
@@ -43,8 +42,7 @@ static void say_layout(const hs_graph *graph) {
                        hs_percent(graph->exact_neighbours, graph->neighbours));
     else if (!graph->layout_was_given)
         hs_text_printf(&line, "; assumed");
-    say_wrapped("Layout       ", "%s", line.items);
-    hs_array_free(&line);
+    say_text("Layout       ", &line);
 }
 
 static void say_origin(const dump_findings *findings) {

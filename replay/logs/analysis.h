@@ -41,8 +41,6 @@ void log_print_verdict(const log_analysis *analysis);
 void log_print_text(const log_analysis *analysis);
 // Appends the forecast as sentences.
 void log_describe_outlook(const log_analysis *analysis, hs_text *text);
-// "HotSpot 17, G1"
-void log_describe_setup(const hs_gclog *log, hs_text *text);
 
 void log_print_csv_heading(void);
 void log_print_csv_row(const hs_gclog *log, size_t index);

@@ -30,7 +30,7 @@ static hs_label rate_label(double bytes_per_second) {
     return label;
 }
 
-void log_describe_setup(const hs_gclog *log, hs_text *text) {
+static void describe_setup(const hs_gclog *log, hs_text *text) {
     static const char *const NAMES[HS_RUNTIME_COUNT] = {"Android", "HotSpot", "Dalvik", "ART",
                                                         "OpenJ9"};
     const hs_log_setup *setup = &log->setup;
@@ -139,7 +139,7 @@ void log_describe_outlook(const log_analysis *analysis, hs_text *text) {
 
 static void print_setup(const log_analysis *analysis) {
     hs_text text = {0};
-    log_describe_setup(analysis->log, &text);
+    describe_setup(analysis->log, &text);
     if (analysis->ceiling.limit_bytes)
         hs_text_printf(&text, ", heap of %s%s", analysis->is_limit_given ? "" : "at least ",
                        hs_size_label(analysis->ceiling.limit_bytes).text);

@@ -192,7 +192,7 @@ static void add_runs(const what_if *answers, hs_page *page) {
     hs_notes outcomes = {0};
     for (size_t i = 1; answers->is_heap_given && i < answers->summaries.count; i++)
         tell_outcome(&answers->runs.found, i, &outcomes);
-    add_paragraphs(page, "", &outcomes);
+    say_paragraphs(&outcomes);
     say_table(outcome_table(&answers->summaries));
     say_table(occupancy_table(&answers->runs.found));
     if (!has_lifetimes(answers))

@@ -106,8 +106,7 @@ static void say_need(const hs_answer *answer) {
     if (end->seconds > 0)
         hs_text_printf(&text, " The input covers %s (%s allocations).",
                        hs_duration_label(end->seconds).text, hs_count_label(end->allocations).text);
-    say_wrapped("", "%s", text.items);
-    hs_array_free(&text);
+    say_text("", &text);
 }
 
 static void say_cost(const hs_result *result) {
