@@ -1,5 +1,5 @@
 # make bench   measures every speed and memory target; `make bench ONLY=replay` runs one script
-BENCHMARKS := $(filter-out %/timing.py,$(sort $(wildcard tests/bench/*$(ONLY)*.py)))
+BENCHMARKS := $(filter-out %/timing.py %/programs.py,$(sort $(wildcard tests/bench/*$(ONLY)*.py)))
 
 .PHONY: bench
 bench: all

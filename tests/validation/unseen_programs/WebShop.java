@@ -52,8 +52,9 @@ public class WebShop extends HttpServlet {
         context.addServlet(new ServletHolder(new WebShop()), "/");
         server.setHandler(context);
         server.start();
-        Thread[] shoppers = IntStream.range(0, 4)
-                .mapToObj(seed -> new Thread(() -> shop(server.getURI(), seed, 200))).toArray(Thread[]::new);
+        int count = Integer.getInteger("shoppers", 4);
+        Thread[] shoppers = IntStream.range(0, count)
+                .mapToObj(seed -> new Thread(() -> shop(server.getURI(), seed, 800 / count))).toArray(Thread[]::new);
         for (Thread shopper : shoppers) shopper.start();
         for (Thread shopper : shoppers) shopper.join();
         server.stop();
