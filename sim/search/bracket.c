@@ -27,30 +27,29 @@ void hs_bracket_raise(hs_bracket *bracket, uint64_t least_bytes) {
 }
 
 void hs_bracket_aim(hs_bracket *bracket, uint64_t guess_bytes) {
-    if (bracket->failing_bytes)
-        hs_bracket_raise(bracket, bracket->failing_bytes + 1);
+    bracket->floor_bytes = hs_max(bracket->smallest_bytes, bracket->failing_bytes + bracket->step_bytes);
     bracket->guess_bytes = hs_clamp(hs_round_up(guess_bytes, bracket->step_bytes),
-                                    bracket->smallest_bytes, bracket->largest_bytes);
+                                    bracket->floor_bytes, bracket->largest_bytes);
     bracket->failing_bytes = bracket->stride_bytes = 0;
-    bracket->is_guess_close = true;
 }
 
 uint64_t hs_bracket_next(const hs_bracket *bracket) {
     uint64_t failing = bracket->failing_bytes, surviving = bracket->surviving_bytes;
-    if (failing == bracket->largest_bytes || surviving == bracket->smallest_bytes)
+    uint64_t lowest = hs_max(bracket->smallest_bytes, bracket->floor_bytes);
+    if (failing == bracket->largest_bytes || surviving == lowest)
         return 0;
     if (surviving == HS_UNKNOWN)
         return failing ? hs_min(failing + bracket->stride_bytes, bracket->largest_bytes)
                        : bracket->guess_bytes;
     if (!failing)
-        return hs_max(hs_minus(surviving, bracket->stride_bytes), bracket->smallest_bytes);
+        return hs_max(hs_minus(surviving, bracket->stride_bytes), lowest);
     uint64_t half = hs_round_down((surviving - failing) / 2, bracket->step_bytes);
     return half ? failing + half : 0;
 }
 
 void hs_bracket_learn(hs_bracket *bracket, uint64_t heap_bytes, bool has_survived) {
     uint64_t step = bracket->step_bytes;
-    uint64_t divisor = bracket->is_guess_close ? CLOSE_STRIDE_DIVISOR : UPWARD_STRIDE_DIVISOR;
+    uint64_t divisor = bracket->floor_bytes ? CLOSE_STRIDE_DIVISOR : UPWARD_STRIDE_DIVISOR;
     if (bracket->stride_bytes)
         bracket->stride_bytes = hs_min(2 * bracket->stride_bytes, LARGEST_HEAP_BYTES);
     else if (has_survived)

@@ -19,9 +19,10 @@ enum {
     CHEAP_SCAN_REACH = 16,
     MOST_SCAN_ROUNDS = 8,
     LARGE_REQUEST_DIVISOR = 100, // Of the heap.
-    SLIGHT_RISE_DIVISOR = 50,    // Of the peak: a recorder takes no checkpoint for less.
 };
 
+// Both are shares of the peak. The recorder neither looks for a smaller rise nor audits a smaller gap.
+#define RECORDER_TOLERANCE 0.02
 #define CLOSE_BOUND 0.15
 
 // The candidates for a comfortable heap, in quarters of the minimum.
@@ -385,13 +386,27 @@ static double marginal_heap(const search *self) {
                : 1;
 }
 
-// Adds what the stream itself says of how far its peak may be off.
-static void add_doubt(const search *self, const hs_figures *figures, uint64_t unseen_bytes,
-                      hs_minimum *minimum) {
+// How far the real peak of live bytes may be from the stream's.
+typedef struct {
+    double less_bytes, more_bytes;
+} doubt;
+
+static doubt doubt_about(const hs_stream *stream, const hs_result *unlimited, bool is_loose) {
+    const hs_figures *figures = &stream->figures;
+    double peak_bytes = (double)unlimited->peak_live_bytes;
+    double error_bytes = peak_bytes * (double)figures->peak_error_ppm / 1e6;
+    bool is_real_run = stream->origin.basis == HS_BASIS_RECORDED &&
+                       stream->origin.deaths_at_checkpoints &&
+                       stream->origin.runtime != HS_RUNTIME_UNKNOWN;
+    double slight_bytes = is_real_run ? RECORDER_TOLERANCE * peak_bytes : 0;
+    double unseen_bytes = is_loose ? (double)unlimited->unseen_peak.plausible_bytes - peak_bytes : 0;
+    return (doubt){(double)figures->peak_less_bytes + error_bytes + slight_bytes,
+                   (double)figures->peak_more_bytes + error_bytes + fmax(slight_bytes, unseen_bytes)};
+}
+
+static void add_doubt(const search *self, doubt off, hs_minimum *minimum) {
     if (minimum->min_heap_bytes == HS_UNKNOWN)
         return;
-    double error_bytes =
-        (double)minimum->unlimited.peak_live_bytes * (double)figures->peak_error_ppm / 1e6;
     double step = (double)self->bracket.step_bytes, steps_per_byte = marginal_heap(self) / step;
     // Rounding up to a step left some room. Where more is unused, that is not for live objects.
     uint64_t usable_bytes =
@@ -399,11 +414,8 @@ static void add_doubt(const search *self, const hs_figures *figures, uint64_t un
     double spare =
         (double)hs_minus(usable_bytes, minimum->unlimited.peak_live_bytes) * steps_per_byte;
     spare = spare < 1 ? spare : 0.5;
-    double less =
-        step * floor(((double)figures->peak_less_bytes + error_bytes) * steps_per_byte + spare);
-    double more = step * ceil(((double)(figures->peak_more_bytes + unseen_bytes) + error_bytes) *
-                                  steps_per_byte -
-                              spare);
+    double less = step * floor(off.less_bytes * steps_per_byte + spare);
+    double more = step * ceil(off.more_bytes * steps_per_byte - spare);
     minimum->low_bytes =
         (uint64_t)fmax((double)minimum->low_bytes - less, (double)self->bracket.smallest_bytes);
     double high_bytes = (double)minimum->high_bytes + more;
@@ -424,11 +436,7 @@ static bool find_ranges(const hs_minheap_request *request, const campaign *all, 
         if (depends_on_placement(own) &&
             !hs_widen_by_chance(request, &own->trial, &minima[i], all->error))
             return false;
-        uint64_t plausible_bytes =
-            hs_max(minima[i].unlimited.unseen_peak.plausible_bytes,
-                   own->peak_live_bytes + own->peak_live_bytes / SLIGHT_RISE_DIVISOR);
-        add_doubt(own, &stream->figures, is_loose ? plausible_bytes - own->peak_live_bytes : 0,
-                  &minima[i]);
+        add_doubt(own, doubt_about(stream, &minima[i].unlimited, is_loose), &minima[i]);
     }
     if (is_loose)
         hs_notes_add(&stream->assumptions,
