@@ -100,6 +100,11 @@ uint64_t hs_input_offset(const hs_input *input) {
     return input->buffer_offset + input->start;
 }
 
+void hs_input_tell_progress(const hs_input *input) {
+    if (input->progress.report)
+        input->progress.report(input->progress.context, hs_input_offset(input), input->total_bytes);
+}
+
 uint64_t hs_input_line_number(const hs_input *input) {
     return input->line_number;
 }
@@ -153,9 +158,7 @@ static size_t read_descriptor(hs_input *input, uint8_t *to, size_t room) {
                 strerror(errno));
         return 0;
     }
-    if (input->progress.report)
-        input->progress.report(input->progress.context, offset + (size_t)length,
-                               input->total_bytes);
+    hs_input_tell_progress(input);
     return (size_t)length;
 }
 

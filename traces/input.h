@@ -48,6 +48,8 @@ const char *hs_input_name(const hs_input *input);
 // Changes that name, for a copy that stands in for a pipe.
 void hs_input_rename(hs_input *input, const char *name);
 uint64_t hs_input_offset(const hs_input *input);
+// Each read does this. It is for a format in which few bytes can mean much work.
+void hs_input_tell_progress(const hs_input *input);
 
 // All that is buffered from the current offset on: at least `wanted_bytes`, unless the input ends
 // or breaks first. The buffer grows only as real bytes arrive, and a pipe is not waited on for

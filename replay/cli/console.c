@@ -1,23 +1,13 @@
 #include "replay/cli/console.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 #include "replay/cli/command.h"
-#include "sim/base/clock.h"
-#include "sim/base/units.h"
 
-enum {
-    LINE_COLUMNS = 100,
-    LABEL_COLUMNS = 12,
-    PROGRESS_DELAY_MILLISECONDS = 500,
-    PROGRESS_PERIOD_MILLISECONDS = 100
-};
+enum { LINE_COLUMNS = 100, LABEL_COLUMNS = 12 };
 
 static hs_page *page;
 static bool is_verbose;
-static bool is_progress_shown;
-static int64_t next_progress_milliseconds;
 
 static hs_text legible_text(const char *format, va_list values) {
     hs_text raw = {0}, legible = {0};
@@ -174,33 +164,4 @@ void warn_all(const hs_notes *warnings) {
 void exit_failure(const hs_error *error) {
     inform("heapsim: %s", error->message);
     exit(EXIT_BAD_INPUT);
-}
-
-static void show_progress(void *activity, uint64_t done_bytes, uint64_t total_bytes) {
-    int64_t now = hs_now_milliseconds();
-    if (now < next_progress_milliseconds)
-        return;
-    next_progress_milliseconds = now + PROGRESS_PERIOD_MILLISECONDS;
-    is_progress_shown = true;
-    if (total_bytes)
-        fprintf(stderr, "\r%s: %.0f%%\033[K", (const char *)activity,
-                100 * (double)done_bytes / (double)total_bytes);
-    else
-        fprintf(stderr, "\r%s: %s\033[K", (const char *)activity, hs_size_label(done_bytes).text);
-}
-
-static void ignore_progress(void *activity, uint64_t done_bytes, uint64_t total_bytes) {
-    (void)activity, (void)done_bytes, (void)total_bytes;
-}
-
-hs_progress progress_start(const char *activity) {
-    if (!next_progress_milliseconds)
-        next_progress_milliseconds = hs_now_milliseconds() + PROGRESS_DELAY_MILLISECONDS;
-    return (hs_progress){isatty(STDERR_FILENO) ? show_progress : ignore_progress, (void *)activity};
-}
-
-void progress_clear(void) {
-    if (is_progress_shown)
-        fputs("\r\033[K", stderr);
-    is_progress_shown = false;
 }

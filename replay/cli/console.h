@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plots/page.h"
-#include "traces/input.h"
+#include "replay/cli/progress.h"
 
 // Until it is called with NULL, what would go to standard output goes into the page.
 void console_write_to(hs_page *destination);
@@ -32,10 +32,6 @@ void say_text(const char *lead, hs_text *text);
 void warn_all(const hs_notes *warnings);
 void inform(const char *format, ...) HS_PRINTF(1, 2);
 _Noreturn void exit_failure(const hs_error *error);
-
-// Shows itself on standard error if that is a terminal and the work takes a while.
-hs_progress progress_start(const char *activity);
-void progress_clear(void);
 
 // The characters in legible text.
 size_t display_width(const char *text, size_t length);

@@ -1,5 +1,6 @@
 #include "replay/results/study.h"
 
+#include <math.h>
 #include <sched.h>
 
 #include "replay/cli/console.h"
@@ -26,8 +27,43 @@ static unsigned jobs_of(const arguments *given) {
     return (unsigned)jobs;
 }
 
+// A log is read only once, so the progress of a replay is told by its clock.
+typedef struct {
+    hs_sink sink;
+    hs_progress progress;
+    uint64_t end_nanoseconds;
+} relay;
+
+static hs_flow begin_relay(void *context, hs_stream *stream, hs_error *error) {
+    const relay *self = context;
+    self->progress.report(self->progress.context, 0, 1);
+    return self->sink.begin(self->sink.context, stream, error);
+}
+
+static hs_flow relay_block(void *context, const hs_block *block, hs_error *error) {
+    const relay *self = context;
+    size_t count = block->events.count;
+    while (count && block->events.items[count - 1].kind != HS_EVENT_CLOCK)
+        count--;
+    if (count)
+        self->progress.report(self->progress.context, block->events.items[count - 1].value,
+                              self->end_nanoseconds);
+    return self->sink.take(self->sink.context, block, error);
+}
+
+static bool read_log(void *context, hs_stream *stream, hs_sink sink, hs_error *error) {
+    hs_logged_run *run = context;
+    double seconds =
+        run->log.entries.count ? hs_entry_end_seconds(hs_array_last(&run->log.entries)) : 0;
+    relay watcher = {sink, progress_start("replaying"),
+                     (uint64_t)fmin(fmax(1e9 * seconds, 1), 0x1p63)};
+    hs_source source = hs_logged_run_source(run);
+    return source.read(source.context, stream, (hs_sink){begin_relay, relay_block, &watcher},
+                       error);
+}
+
 static hs_source input_source(study *self) {
-    return self->replayed.rules ? hs_logged_run_source(&self->replayed)
+    return self->replayed.rules ? (hs_source){read_log, &self->replayed}
                                 : hs_files_source(&self->files);
 }
 

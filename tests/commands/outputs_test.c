@@ -1,6 +1,7 @@
 // An output appears whole or not at all, and never at the cost of an existing file.
 #include <string.h>
 
+#include "replay/cli/progress.h"
 #include "sim/base/array.h"
 #include "tests/support/support.h"
 
@@ -163,8 +164,30 @@ static void a_report_that_quotes_a_log_is_still_a_report(void **state) {
     run_ok("heapsim report tests/data/streams/version1.hst --policy ideal -o %s", page);
 }
 
+static void progress_tells_the_time_left(void **state) {
+    (void)state;
+    const struct {
+        unsigned pass;
+        uint64_t done, total;
+        double seconds;
+        const char *line;
+    } cases[] = {
+        {1, 25, 100, 2, "reading: 25%, 6 s left"},
+        {3, 10, 100, 60, "reading, pass 3: 10%, 9 min left in this pass"},
+        {1, 0, 100, 2, "reading: 0%"},
+        {1, 3 << 20, 0, 2, "reading: 3 MiB"},
+    };
+    for (size_t i = 0; i < HS_LENGTH(cases); i++) {
+        hs_text line = progress_line("reading", cases[i].pass, cases[i].done, cases[i].total,
+                                     cases[i].seconds);
+        assert_string_equal(line.items, cases[i].line);
+        hs_array_free(&line);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(progress_tells_the_time_left),
         cmocka_unit_test(a_run_that_fails_midway_leaves_the_old_file),
         cmocka_unit_test(so_does_a_disk_that_fills),
         cmocka_unit_test(so_does_an_interruption),

@@ -135,6 +135,7 @@ static bool read_blocks(reader *self, hs_error *error) {
             return fail_corrupt(self, error);
         if (block->births.count || block->deaths.count || block->events.count) {
             self->has_block = true;
+            hs_input_tell_progress(self->items.input);
             self->flow = self->sink.take(self->sink.context, block, error);
         }
     }
