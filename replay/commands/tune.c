@@ -14,14 +14,26 @@ static const option_spec OPTIONS[] = {
     {0},
 };
 
-static void verify_best(ranking *ranked, char *const *program, const hs_origin *origin) {
+static bool verify_best(ranking *ranked, char *const *program, const hs_origin *origin,
+                        hs_error *error) {
     const ranked_tuning *best = &ranked->list.items[0];
-    ranked->is_verified = best->box.limit_bytes && isfinite(best->tuning->shortfall);
-    if (ranked->is_verified)
-        ranked->real = verify_flags(program, best->flags.items,
-                                    hs_jvm_version(&best->model.trial.config, origin));
-    else
+    if (!best->box.limit_bytes || isinf(best->tuning->shortfall)) {
         inform("heapsim: warning: there are no JVM flags to verify");
+        return true;
+    }
+    ranked->is_verified =
+        verify_flags(program, best->flags.items, hs_jvm_version(&best->model.trial.config, origin),
+                     &ranked->real, error);
+    return ranked->is_verified;
+}
+
+static void warn_if_over_limit(const ranking *ranked, uint64_t limit_bytes, hs_notes *warnings) {
+    uint64_t needed_bytes = ranked->list.items[0].box.limit_bytes;
+    if (limit_bytes && needed_bytes > limit_bytes)
+        hs_notes_add(warnings,
+                     "The best result needs a container of %s, and does not fit --container %s: "
+                     "raise that limit, or loosen the goals.",
+                     hs_size_label(needed_bytes).text, hs_size_label(limit_bytes).text);
 }
 
 static int run(const arguments *all) {
@@ -43,8 +55,10 @@ static int run(const arguments *all) {
     if (!hs_tune(&request, models.list.items, models.list.count, &tuned, &error))
         exit_failure(&error);
     ranking ranked = ranking_of(&tuned, goals, &models, outside);
-    if (verifies)
-        verify_best(&ranked, all->operands + input_count, &tuned.peaks.stream.origin);
+    warn_if_over_limit(&ranked, option_size(&given, "container", 0), &tuned.peaks.stream.warnings);
+    // The search has taken a while, so its answer is shown even if the real run cannot be made.
+    bool ok = !verifies ||
+              verify_best(&ranked, all->operands + input_count, &tuned.peaks.stream.origin, &error);
     json_t *document = ranking_document(&ranked, &subject, &models, &tuned);
     if (present(&given, document, print_ranking_csv)) {
         say_tuning_verdict(&ranked);
@@ -53,6 +67,8 @@ static int run(const arguments *all) {
     }
     if (wants_plot)
         plot_write(&given, tuning_plot(&tuned, goals, title_of(document)));
+    if (!ok)
+        exit_failure(&error);
     json_decref(document);
     ranking_free(&ranked);
     hs_tuned_free(&tuned);

@@ -10,6 +10,7 @@ static const char *const LIMITS[HS_BINDS_COUNT] = {
     [HS_BINDS_STALLS] = "allocation stalls",
     [HS_BINDS_PAUSE] = "the pause goal",
     [HS_BINDS_SHARE] = "the goal for time in GC",
+    [HS_BINDS_LENGTH] = "an input too short to show its collections (capture for longer)",
 };
 
 static void add_figures(hs_text *text, double pause_seconds, double gc_share, const char *bound) {
@@ -101,7 +102,7 @@ void say_ranking(const ranking *ranked) {
                                            ">time in GC", "goals", NULL};
     static const char *const flag_headings[] = {"runner-up", "flags", NULL};
     static const char *const misses[HS_BINDS_COUNT] = {"out of memory", "stalls", "pauses too long",
-                                                       "too much GC"};
+                                                       "too much GC", "input too short"};
     if (ranked->is_verified)
         say_real_run(ranked);
     table rows = table_start(headings), flags = table_start(flag_headings);

@@ -10,6 +10,7 @@ typedef struct {
     uint64_t resident_bytes; // At its peak.
 } real_run;
 
-// The program's output goes to standard error. Exits if it cannot be started or logs nothing.
-real_run verify_flags(char *const *program, const char *flags, uint32_t jdk);
+// The program's output goes to standard error. Fails if it cannot be started or logs nothing.
+bool verify_flags(char *const *program, const char *flags, uint32_t jdk, real_run *run,
+                  hs_error *error);
 bool real_run_meets(const real_run *run, hs_goals goals);

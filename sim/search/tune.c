@@ -10,7 +10,7 @@
 #include "sim/base/units.h"
 #include "sim/search/batches.h"
 
-const char *const hs_binding_names[] = {"survival", "stalls", "pause", "share"};
+const char *const hs_binding_names[] = {"survival", "stalls", "pause", "share", "input-length"};
 
 #define RUNG_RATIO 1.07
 // A small live set under fast allocation needs far more than the usual top, of 20 times peak live.
@@ -122,6 +122,10 @@ static grade grade_run(const tuning_job *job, const tuner *self, const hs_result
         return (grade){INFINITY, HS_BINDS_SURVIVAL};
     if (self->given->policy->cautious_parameters && !hs_result_keeps_up(result))
         return (grade){INFINITY, HS_BINDS_STALLS};
+    hs_basis basis = job->tuned->peaks.stream.origin.basis;
+    if (result->pauses.count < FEW_COLLECTIONS &&
+        (basis == HS_BASIS_SAMPLED || basis == HS_BASIS_INFERRED))
+        return (grade){INFINITY, HS_BINDS_LENGTH};
     hs_goals goals = job->request->goals, margins = margins_for(result);
     double pause =
         margins.pause_seconds * fmax(result->pauses.p99_seconds, 0) / goals.pause_seconds;
@@ -249,7 +253,18 @@ static bool change_one_setting(const tuning_job *job) {
     return ok;
 }
 
+static bool has_costs(const hs_policy *policy) {
+    for (size_t kind = 0; kind < HS_COLLECTION_KIND_COUNT; kind++)
+        if (hs_cost_seconds(&policy->costs[kind], (hs_work){1, 1, 1, 1}) > 0)
+            return true;
+    return false;
+}
+
 static bool check_input(const hs_answer *peaks, hs_goals goals, hs_error *error) {
+    for (size_t i = 0; i < peaks->count; i++)
+        if (!has_costs(peaks->models[i].trial.policy))
+            return hs_fail(error, "%s has no pauses, and so nothing to tune: leave it out",
+                           peaks->models[i].label);
     const hs_result *whole = &peaks->results[0];
     if (peaks->stream.origin.basis == HS_BASIS_SNAPSHOT)
         return hs_fail(error,

@@ -14,6 +14,7 @@ typedef enum {
     HS_BINDS_STALLS,
     HS_BINDS_PAUSE,
     HS_BINDS_SHARE,
+    HS_BINDS_LENGTH, // Of an input that is only part of a run, and hardly collects in that heap.
     HS_BINDS_COUNT
 } hs_binding;
 

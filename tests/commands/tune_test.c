@@ -151,6 +151,18 @@ static void a_leak_and_a_dump_are_not_sized(void **state) {
                     "allocates nothing");
 }
 
+static void what_cannot_be_had_is_not_promised(void **state) {
+    (void)state;
+    assert_contains(run("heapsim tune %s --policy hotspot-serial,ideal", service()).err,
+                    "ideal has no pauses");
+    json_t *answer = run_json("heapsim tune %s --container 32m --max-gc 2%% --json", service());
+    assert_contains(string_at(answer, "warnings.0"), "does not fit --container 32");
+    // Only a heap that outlasts the log has no pause at all.
+    answer = run_json("heapsim tune tests/validation/measured/logs/h2-17-serial-112.log.xz "
+                      "--policy hotspot-serial --max-gc 0.001%% --json");
+    assert_false(json_is_true(json_at(answer, "results.0.meets_goals")));
+}
+
 static void a_device_says_whether_a_large_heap_is_needed(void **state) {
     (void)state;
     const char *command =
@@ -170,7 +182,10 @@ static void verify_runs_the_program_under_the_advised_flags(void **state) {
                     text_of("= %lu ", integer_at(answer, "results.0.heap_bytes")));
     assert_int_equal(integer_at(answer, "verified.status"), 0);
     assert_true(integer_at(answer, "verified.resident_bytes") > 10 * HS_MIB);
-    assert_contains(run("%s -- true", text_of(command, service())).err, "wrote no GC log");
+    result = run("%s -- true", text_of(command, service()));
+    assert_int_equal(result.status, 1);
+    assert_contains(result.err, "wrote no GC log");
+    assert_contains(result.out, "-XX:+UseSerialGC -Xms");
     assert_contains(run("%s -- %s -XX:+UseG1GC -version", text_of(command, service()), java).err,
                     "-XX:+UseG1GC conflicts with the best flags, -XX:+UseSerialGC");
     assert_contains(run("%s -- %s -version", text_of(command, service()), java).out,
@@ -188,6 +203,7 @@ int main(void) {
         cmocka_unit_test(a_setting_changes_where_it_pays_unless_the_user_fixed_it),
         cmocka_unit_test(a_goal_out_of_reach_is_named),
         cmocka_unit_test(a_leak_and_a_dump_are_not_sized),
+        cmocka_unit_test(what_cannot_be_had_is_not_promised),
         cmocka_unit_test(a_device_says_whether_a_large_heap_is_needed),
         cmocka_unit_test(verify_runs_the_program_under_the_advised_flags),
     };
