@@ -49,6 +49,8 @@ static const struct {
     {"logged_pause_nanoseconds", offsetof(hs_figures, logged.pause_nanoseconds)},
     {"logged_cycle_nanoseconds", offsetof(hs_figures, logged.cycle_nanoseconds)},
     {"logged_program_nanoseconds", offsetof(hs_figures, logged.program_nanoseconds)},
+    {"logged_full_pauses", offsetof(hs_figures, logged.full_pauses)},
+    {"logged_full_nanoseconds", offsetof(hs_figures, logged.full_nanoseconds)},
     {"replayed_young", offsetof(hs_figures, replayed.young)},
     {"replayed_full", offsetof(hs_figures, replayed.full)},
     {"replayed_peak_after_bytes", offsetof(hs_figures, replayed.peak_after_bytes)},

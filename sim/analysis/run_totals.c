@@ -21,6 +21,10 @@ void hs_run_totals_add(hs_run_totals *totals, const hs_collection *collection, u
         return;
     totals->timed += count;
     totals->pause_nanoseconds += nanoseconds(collection->pause_seconds);
+    if (collection->kind == HS_COLLECTION_FULL && !collection->is_concurrent) {
+        totals->full_pauses += count;
+        totals->full_nanoseconds += nanoseconds(collection->pause_seconds);
+    }
     totals->cycle_nanoseconds +=
         collection->is_concurrent ? nanoseconds(collection->total_seconds) : 0;
 }

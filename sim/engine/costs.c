@@ -11,7 +11,11 @@ enum { LEAST_COLLECTIONS = 3 };
 #define UNSHARED_WORK 0.1
 
 hs_calibration hs_calibration_start(uint64_t gc_threads) {
-    return (hs_calibration){.work_scale = 1, .cycle_pause_scale = 1, .gc_threads = gc_threads};
+    return (hs_calibration){.work_scale = 1,
+                            .full_scale = 1,
+                            .tail_scale = 1,
+                            .cycle_pause_scale = 1,
+                            .gc_threads = gc_threads};
 }
 
 static double per_byte(uint64_t nanoseconds, const hs_run_totals *run) {
@@ -58,9 +62,9 @@ double hs_costs_seconds(const hs_costs *costs, const hs_policy *policy, hs_colle
                         hs_work work) {
     const hs_cost *cost = &policy->costs[kind];
     double seconds = hs_cost_seconds(cost, work);
-    if (!(policy->parallel_kinds >> kind & 1))
-        return seconds;
-    return seconds + (seconds - cost->fixed_seconds) * (costs->parallel_scale - 1);
+    if (policy->parallel_kinds >> kind & 1)
+        seconds += (seconds - cost->fixed_seconds) * (costs->parallel_scale - 1);
+    return kind == HS_COLLECTION_FULL ? seconds * costs->calibration.full_scale : seconds;
 }
 
 void hs_costs_apply(const hs_costs *costs, const hs_policy *policy, hs_collection *collection) {

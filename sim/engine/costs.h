@@ -8,6 +8,8 @@
 // Real times over modelled ones. Zeroed, it is no calibration.
 typedef struct {
     double work_scale;
+    double full_scale;               // Full collections get this too.
+    double tail_scale;               // For the p99 and the longest pause.
     double cycle_pause_scale;        // For the short pauses of a concurrent collection.
     double program_seconds_per_byte; // Outside pauses; 0 if unknown.
     uint64_t gc_threads;             // Of the real run; 0 if unknown.

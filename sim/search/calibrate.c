@@ -3,16 +3,53 @@
 #include <math.h>
 
 #include "sim/analysis/run_totals.h"
+#include "sim/base/arithmetic.h"
 #include "sim/base/units.h"
 
 // A collector that sees other costs may collect at other times, so the fit is repeated.
 enum { MOST_ROUNDS = 4 };
 #define SETTLED 0.02
+// Real pauses of equal work scatter, so the longest of them pass the model's by about this much.
+#define SCATTER 1.2
+
+static hs_run_totals without_full_pauses(hs_run_totals totals) {
+    totals.timed = hs_minus(totals.timed, totals.full_pauses);
+    totals.pause_nanoseconds = hs_minus(totals.pause_nanoseconds, totals.full_nanoseconds);
+    return totals;
+}
+
+static bool is_mostly_full(const hs_run_totals *totals) {
+    return totals->full_nanoseconds / 3 > without_full_pauses(*totals).pause_nanoseconds;
+}
+
+static double mean_full(const hs_run_totals *totals) {
+    return (double)totals->full_nanoseconds / (double)totals->full_pauses;
+}
+
+// A run has few full collections, and one more or less would sway its total. So the others set the
+// scale, and full ones are compared one with one: the more of them, the more they count.
+static bool correct(hs_calibration *used, const hs_run_totals *real,
+                    const hs_run_totals *replayed) {
+    hs_run_totals real_rest = without_full_pauses(*real),
+                  replayed_rest = without_full_pauses(*replayed);
+    double before = used->work_scale;
+    if (is_mostly_full(real) || is_mostly_full(replayed) ||
+        !hs_calibration_correct(used, &real_rest, &replayed_rest))
+        return hs_calibration_correct(used, real, replayed);
+    double change = used->work_scale / before;
+    if (real->full_nanoseconds && real->full_pauses && replayed->full_nanoseconds) {
+        double count = (double)hs_min(real->full_pauses, replayed->full_pauses);
+        double own = used->full_scale * mean_full(real) / (change * mean_full(replayed));
+        used->full_scale = pow(own, count / (count + 1));
+    }
+    return true;
+}
 
 bool hs_calibrate(hs_source source, const hs_trial *like, const hs_figures *real,
                   hs_calibration *calibration, hs_error *error) {
     *calibration = hs_calibration_start(real->checked_gc_threads);
     calibration->steers = true;
+    calibration->tail_scale = SCATTER;
     for (unsigned round = 0; round < MOST_ROUNDS; round++) {
         hs_run_totals replayed = {0};
         hs_trial trial = {.policy = like->policy,
@@ -40,7 +77,7 @@ bool hs_calibrate(hs_source source, const hs_trial *like, const hs_figures *real
                            "the input causes no collection in this log's heap of %s: record for "
                            "longer, or log a run in a smaller heap",
                            hs_size_label(like->config.heap_bytes).text);
-        if (!hs_calibration_correct(calibration, &real->logged, &replayed))
+        if (!correct(calibration, &real->logged, &replayed))
             return hs_fail(error, "calibration needs a log of every collection, with sizes and "
                                   "pause times, and at least three of them");
         if (fabs(calibration->work_scale / trial.calibration.work_scale - 1) < SETTLED)

@@ -19,8 +19,8 @@ enum { COARSE_STRIDE = 4, TOP_RUNG = 44, SAFETY_RUNGS = 2, MOST_CHANGES = 3 };
 
 // A change must promise more than the model's own noise.
 #define WORTHWHILE 0.9
-// About the median errors on the programs that the costs were fitted to.
-static const hs_goals CALIBRATED_MARGINS = {1.5, 1.25}, UNCALIBRATED_MARGINS = {2, 2};
+// These cover 8 or 9 in 10 of the runs that the costs were fitted to.
+static const hs_goals CALIBRATED_MARGINS = {1.5, 1.4}, UNCALIBRATED_MARGINS = {2, 2};
 
 typedef struct {
     hs_config config;

@@ -17,6 +17,7 @@ typedef struct {
     uint64_t has_failed;
     // Of the `timed` collections that give their times, and the allocation that led to them.
     uint64_t timed, allocated_bytes, pause_nanoseconds, cycle_nanoseconds, program_nanoseconds;
+    uint64_t full_pauses, full_nanoseconds; // Of those: full collections that stop the program.
 } hs_run_totals;
 
 // What a source knows beyond its events; 0 says nothing. It may set these until it ends. All are

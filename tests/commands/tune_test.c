@@ -74,6 +74,22 @@ static void a_log_of_a_slower_machine_scales_other_sizes(void **state) {
     }
 }
 
+static void full_collections_are_calibrated_apart_from_young_ones(void **state) {
+    (void)state;
+    const char *stream = scratch_path("cache.hst"), *log = scratch_path("cache.log");
+    run_ok("heapsim generate churn rate=40m/s size=512 lifetime=20m for=30s -o %s", stream);
+    run_ok(
+        "heapsim replay %s --policy hotspot-serial --heap 60m --gc-log - | awk '/Pause Full.*ms$/ "
+        "{ $NF = sprintf(\"%%.3fms\", 2 * $NF) } 1' >%s",
+        stream, log);
+    const char *command = "heapsim replay %s --policy hotspot-serial --heap 24m %s --json";
+    const char *key = "results.0.pauses.total_seconds";
+    // In so tight a heap nearly all the time goes to full collections.
+    double plain = number_at(run_json(command, stream, ""), key);
+    assert_near(number_at(run_json(command, stream, text_of("--calibrate %s", log)), key),
+                2 * plain, 0.2 * plain);
+}
+
 static void a_log_calibrates_its_own_replays(void **state) {
     (void)state;
     const char *log = "tests/validation/measured/logs/h2-17-serial-112.log.xz";
@@ -197,6 +213,7 @@ int main(void) {
         cmocka_unit_test(the_pauses_of_a_result_are_those_of_its_log),
         cmocka_unit_test(more_threads_shorten_only_parallel_pauses),
         cmocka_unit_test(a_log_of_a_slower_machine_scales_other_sizes),
+        cmocka_unit_test(full_collections_are_calibrated_apart_from_young_ones),
         cmocka_unit_test(a_log_calibrates_its_own_replays),
         cmocka_unit_test(what_cannot_calibrate_says_why),
         cmocka_unit_test(the_flags_that_tune_prints_meet_the_goals_and_come_best_first),

@@ -310,7 +310,7 @@ const hs_policy hs_hotspot_parallel = {
     .costs =
         {
             [HS_COLLECTION_YOUNG] = HS_JVM_COST(1, 40, 0.3),
-            [HS_COLLECTION_FULL] = HS_JVM_COST(3, 60, 0.05),
+            [HS_COLLECTION_FULL] = HS_JVM_COST(5, 70, 0.25),
         },
     .parallel_kinds = 1 << HS_COLLECTION_YOUNG | 1 << HS_COLLECTION_FULL,
     .create = create,

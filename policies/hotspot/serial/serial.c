@@ -226,7 +226,7 @@ const hs_policy hs_hotspot_serial = {
     .costs =
         {
             [HS_COLLECTION_YOUNG] = HS_JVM_COST(0.3, 100, 0.6),
-            [HS_COLLECTION_FULL] = HS_JVM_COST(2, 75, 0.1),
+            [HS_COLLECTION_FULL] = HS_JVM_COST(4, 90, 0.3),
         },
     .create = create,
     .allocate = allocate,
