@@ -9,6 +9,8 @@ from __future__ import annotations
 
 import argparse
 import csv
+import dataclasses
+import functools
 import lzma
 import subprocess
 import sys
@@ -22,7 +24,7 @@ from measure import Measurer
 from probes import Row
 from scores import MIB
 from simulator import Simulator, policy
-from workloads import CLASSES, JETTY, Workload
+from workloads import CLASSES, JETTY, Workload, compile_all
 
 HERE = Path(__file__).resolve().parent
 SOURCES, MEASURED = HERE / "unseen_programs", HERE / "measured" / "unseen"
@@ -46,10 +48,18 @@ PROGRAMS = {
         (Workload("hsqldb", 1, 1100, (_JIT, "Archive"), (CLASSES, _JARS / "hsqldb.jar")), 17),
     )
 }
-TIMED = ("jetty", "lucene", "guava", "jython", "virtual-threads")
+# In a timed run each does its work three times, so that pauses are many and most come after the JIT's own work.
+TIMED = {
+    "jetty": ("Repeat", "3", "WebShop"),
+    "lucene": ("Repeat", "3", "Indexer"),
+    "guava": ("PageCache", "60000", "1500000"),
+    "jython": (*_JYTHON, "18"),
+    "virtual-threads": ("Repeat", "3", "Gateway"),
+}
 TIMED_ON_CMS = ("jetty", "lucene", "guava")
 MULTIPLES = (1.2, 1.5, 2.1, 3, 4.2, 6)
 CALIBRATED_AT = 3
+REPEATED_AT = 6  # A second run shows how far the JVM differs from itself.
 CPU_CAP_SECONDS = 25  # Five or more times a roomy run.
 RESOLUTION = 0.02  # Of a minimum heap, where that is more than one step.
 
@@ -79,6 +89,11 @@ def installed() -> dict[str, tuple[Workload, int]]:
             subprocess.run([jvm.find_jdk(jdk).javac, "--release", "8" if jdk == 17 else "21", "-nowarn",
                             "-d", CLASSES, *program.arguments()[:2], source], check=True)
     return found
+
+
+def timed(name: str) -> tuple[Workload, int]:
+    program, jdk = PROGRAMS[name]
+    return dataclasses.replace(program, name=f"{name}-timed", command=(_JIT, *TIMED[name])), jdk
 
 
 def predict(simulator: Simulator) -> None:
@@ -140,7 +155,7 @@ def timed_run(simulator: Simulator, program: Workload, jdk: int, flags: list[str
 def time_pauses(simulator: Simulator) -> None:
     done = {(record["program"], record["collector"], float(record["multiple"])) for record in read("pauses")}
     for name in TIMED:
-        program, own_jdk = installed()[name]
+        program, own_jdk = timed(name)
         for collector in (*jvm.COLLECTORS, *(["cms"] if name in TIMED_ON_CMS else [])):
             is_cms = collector == "cms"
             minimum = real_minimum(Row(name, own_jdk, "parallel" if is_cms else collector))
@@ -149,15 +164,17 @@ def time_pauses(simulator: Simulator) -> None:
                     continue
                 heap_mib = 2 * round(minimum * multiple / 2)
                 flags = [*jvm.collector_flags(collector), f"-Xms{heap_mib}m", f"-Xmx{heap_mib}m"]
-                append("pauses", program=name, collector=collector, multiple=multiple, heap_mib=heap_mib,
-                       **timed_run(simulator, program, jvm.CMS_JDK if is_cms else own_jdk, flags,
-                                   log_of(name, collector) if multiple == CALIBRATED_AT else None))
+                case = dict(program=name, collector=collector, multiple=multiple, heap_mib=heap_mib)
+                run = functools.partial(timed_run, simulator, program, jvm.CMS_JDK if is_cms else own_jdk, flags)
+                append("pauses", **case, **run(log_of(name, collector) if multiple == CALIBRATED_AT else None))
+                if multiple == REPEATED_AT:
+                    append("repeats", **case, **run())
 
 
 def tune(simulator: Simulator, name: str, goals: str) -> Record:
     """The best result. Only the collectors of the real grid take part."""
     calibrations = [word for collector in jvm.COLLECTORS for word in ("--calibrate", log_of(name, collector))]
-    return simulator.json("tune", simulator.recording(*PROGRAMS[name]), *goals.split(), *calibrations,
+    return simulator.json("tune", simulator.recording(*timed(name)), *goals.split(), *calibrations,
                           "--policy", ",".join(map(policy, jvm.COLLECTORS)))["results"][0]
 
 
@@ -178,7 +195,7 @@ def run_tunings(simulator: Simulator) -> None:
                 best = tune(simulator, name, goals)
                 append("tunings", program=name, goals=goals, promised=best["meets_goals"], flags=best["flags"],
                        heap_mib=best["heap_bytes"] // MIB,
-                       **timed_run(simulator, *installed()[name], best["flags"].split()))
+                       **timed_run(simulator, *timed(name), best["flags"].split()))
 
 
 def main() -> None:
@@ -186,7 +203,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("step", choices=steps)
     MEASURED.mkdir(exist_ok=True)
-    CLASSES.mkdir(parents=True, exist_ok=True)
+    compile_all()
+    installed()
     steps[parser.parse_args().step](Simulator(HERE.parents[1] / "build" / "heapsim"))
 
 

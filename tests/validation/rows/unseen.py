@@ -23,29 +23,39 @@ def recordings(simulator: Simulator, scope: Scope) -> dict[str, Path]:
             if name in scope.workloads and jdk in scope.jdks}
 
 
+def timed_recordings(simulator: Simulator, scope: Scope) -> dict[str, Path]:
+    return {name: simulator.recording(*unseen.timed(name)) for name, (_, jdk) in unseen.installed().items()
+            if name in unseen.TIMED and name in scope.workloads and jdk in scope.jdks}
+
+
 def score_minimum(simulator: Simulator, scope: Scope) -> Score:
     result = Score(("Program", "Collector", "Real MiB", "Predicted beforehand", "Its error", "Its range",
-                    "Predicted now", "Error"))
+                    "Predicted now", "Error", "Its range"))
     streams = recordings(simulator, scope)
-    blind, now, held = [], [], 0
+    blind, now, widths, held, held_now = [], [], [], 0, 0
     for record in unseen.read("predictions"):
         row = Row(record["program"], int(record["jdk"]), record["collector"])
         known = probes.bracket(row, probes.load(unseen.PROBES))
         if row.workload not in streams or not known.runs_mib:
             continue
         before, low, high = (int(record[f"{key}_mib"]) for key in ("min_heap", "low", "high"))
-        today = simulator.minimum_heaps(streams[row.workload], row.jdk)[row.collector]["min_heap_bytes"] // MIB
+        answer = simulator.minimum_heaps(streams[row.workload], row.jdk)[row.collector]
+        today, today_low, today_high = (answer[f"{key}_bytes"] // MIB for key in ("min_heap", "low", "high"))
+        held_now += today_low <= known.runs_mib and (known.fails_mib or 0) < today_high
+        widths.append((today_high - today_low) / known.runs_mib)
         blind.append(abs(error(before, known.runs_mib)))
         now.append(abs(error(today, known.runs_mib)))
         held += low <= known.runs_mib and (known.fails_mib or 0) < high
         result.add(row.workload, row.collector, known.runs_mib, before, percent(error(before, known.runs_mib)),
                    f"{low}-{high}", today,
-                   result.judge(now[-1] <= WORST_ERROR, str(row), percent(error(today, known.runs_mib))))
+                   result.judge(now[-1] <= WORST_ERROR, str(row), percent(error(today, known.runs_mib))),
+                   f"{today_low}-{today_high}")
     if result.rows:
         result.summary.append(f"Predicted beforehand, {len(blind)} cases: median error {median(blind):.1%}, "
                               f"worst {max(blind):.1%}. The range holds {held}.")
         result.conclude(median(now) <= MEDIAN_ERROR,
-                        f"From fresh recordings: median error {median(now):.1%}, worst {max(now):.1%}.")
+                        f"From fresh recordings: median error {median(now):.1%}, worst {max(now):.1%}. "
+                        f"The range holds {held_now}, and its median width is {median(widths):.0%}.")
     return result
 
 
@@ -59,12 +69,20 @@ def swept(simulator: Simulator, stream: Path, runs: Sequence[unseen.Record], *op
     return (each["pauses"] for each in answer["results"])
 
 
+def describe_repeats() -> str:
+    first = {(run["program"], run["collector"], run["multiple"]): run for run in unseen.read("pauses")}
+    totals, tails = ([factor(float(run[key]), float(first[run["program"], run["collector"], run["multiple"]][key]))
+                      for run in unseen.read("repeats")] for key in ("total_seconds", "p99_seconds"))
+    return (f"The same real run twice, {len(totals)} cases: the totals differ by a factor of {median(totals):.2f} in the "
+            f"median and {max(totals):.1f} at worst, the p99s by {median(tails):.2f} and {max(tails):.1f}.")
+
+
 def score_pauses(simulator: Simulator, scope: Scope) -> Score:
     result = Score(("Program", "Collector", "Heap MiB", "Real total ms", "Calibrated", "Not calibrated",
                     "Real p99 ms", "Calibrated"))
     totals, tails = [], []
     plain: dict[str, list[float]] = {collector: [] for collector in jvm.COLLECTOR_FLAGS}
-    for name, stream in recordings(simulator, scope).items():
+    for name, stream in timed_recordings(simulator, scope).items():
         for collector in jvm.COLLECTOR_FLAGS:
             runs = [run for run in unseen.read("pauses")
                     if (run["program"], run["collector"], run["result"]) == (name, collector, jvm.OK)
@@ -92,13 +110,14 @@ def score_pauses(simulator: Simulator, scope: Scope) -> Score:
     result.conclude(max(medians.values()) <= UNCALIBRATED_FACTOR,
                     f"Not calibrated, the total's median factor is (target {UNCALIBRATED_FACTOR}): "
                     + ", ".join(f"{collector} {found:.2f}" for collector, found in medians.items()) + ".")
+    result.summary.append(describe_repeats())
     return result
 
 
 def score_containers(simulator: Simulator, scope: Scope) -> Score:
     result = Score(("Program", "Collector", "Heap MiB", "Real peak MiB", "Advised", "Error"))
     errors = []
-    for name, stream in recordings(simulator, scope).items():
+    for name, stream in timed_recordings(simulator, scope).items():
         for run in unseen.read("pauses"):
             if run["program"] != name or run["collector"] == "cms" or float(run["multiple"]) not in (1.5, 3, 6):
                 continue
