@@ -123,8 +123,7 @@ void say_ranking(const ranking *ranked) {
     say_blank_line();
     say_wrapped("",
                 "Confirm this with a real run%s. As a safety margin, predicted "
-                "pauses were multiplied by %.2g and time in GC by %.3g, but real JVMs often miss a "
-                "tight goal by more.%s",
+                "pauses were multiplied by at least %.2g and time in GC by at least %.3g.%s",
                 ranked->list.items[0].box.limit_bytes ? ", as --verify does" : "",
                 ranked->margins.pause_seconds, ranked->margins.gc_share,
                 ranked->list.items[0].tuning->result.is_calibrated

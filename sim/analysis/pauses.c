@@ -7,7 +7,7 @@
 #define BINS_PER_E_FOLD 100
 
 hs_pause_totals hs_no_pauses(void) {
-    return (hs_pause_totals){0, 0, NAN, NAN, NAN, NAN};
+    return (hs_pause_totals){0, 0, NAN, NAN, NAN, NAN, NAN};
 }
 
 void hs_pause_totals_rank(hs_pause_totals *totals, uint64_t shorter, double seconds) {
@@ -18,6 +18,8 @@ void hs_pause_totals_rank(hs_pause_totals *totals, uint64_t shorter, double seco
         totals->p90_seconds = seconds;
     if (100 * shorter < 99 * totals->count)
         totals->p99_seconds = seconds;
+    if (400 * shorter < 399 * totals->count)
+        totals->p99_75_seconds = seconds;
 }
 
 void hs_pause_bins_add(hs_pause_bins *bins, double seconds) {

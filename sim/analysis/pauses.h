@@ -9,6 +9,7 @@ typedef struct {
     uint64_t count;
     double total_seconds;
     double median_seconds, p90_seconds, p99_seconds, longest_seconds; // By nearest rank.
+    double p99_75_seconds; // What the p99 would be if long pauses came four times as often.
 } hs_pause_totals;
 
 hs_pause_totals hs_no_pauses(void);

@@ -19,8 +19,8 @@ enum { COARSE_STRIDE = 4, TOP_RUNG = 44, SAFETY_RUNGS = 2, MOST_CHANGES = 3 };
 
 // A change must promise more than the model's own noise.
 #define WORTHWHILE 0.9
-// These cover 8 or 9 in 10 of the runs that the costs were fitted to.
-static const hs_goals CALIBRATED_MARGINS = {1.5, 1.4}, UNCALIBRATED_MARGINS = {2, 2};
+// With those in grade_run, these cover 8 or 9 in 10 of the runs that the costs were fitted to.
+static const hs_goals CALIBRATED_MARGINS = {1.4, 1.25}, UNCALIBRATED_MARGINS = {2, 2};
 
 typedef struct {
     hs_config config;
@@ -110,8 +110,14 @@ typedef struct {
     hs_binding binding;
 } grade;
 
-static hs_goals margins_for(const hs_result *result) {
-    return result->is_calibrated ? CALIBRATED_MARGINS : UNCALIBRATED_MARGINS;
+// Where a recorder could not see all that was alive, collections may have that much more to do.
+static hs_goals margins_for(const tuning_job *job, const tuner *self, const hs_result *result) {
+    const hs_stream *stream = &job->tuned->peaks.stream;
+    hs_goals margins = result->is_calibrated ? CALIBRATED_MARGINS : UNCALIBRATED_MARGINS;
+    double unseen = stream->origin.basis == HS_BASIS_RECORDED
+                        ? 1 + (double)stream->figures.peak_more_bytes / (double)self->peak_bytes
+                        : 1;
+    return (hs_goals){unseen * margins.pause_seconds, unseen * margins.gc_share};
 }
 
 static grade grade_run(const tuning_job *job, const tuner *self, const hs_result *result) {
@@ -126,10 +132,13 @@ static grade grade_run(const tuning_job *job, const tuner *self, const hs_result
     if (result->pauses.count < FEW_COLLECTIONS &&
         (basis == HS_BASIS_SAMPLED || basis == HS_BASIS_INFERRED))
         return (grade){INFINITY, HS_BINDS_LENGTH};
-    hs_goals goals = job->request->goals, margins = margins_for(result);
+    hs_goals goals = job->request->goals, margins = margins_for(job, self, result);
+    // A few pauses average out less than many. And where full collections are just under 1% of the
+    // pauses, a few more of them would make the p99 leap.
+    double luck = 1 + 1 / sqrt((double)result->pauses.count + 1);
     double pause =
-        margins.pause_seconds * fmax(result->pauses.p99_seconds, 0) / goals.pause_seconds;
-    double share = margins.gc_share * fmax(hs_result_gc_share(result), 0) / goals.gc_share;
+        luck * margins.pause_seconds * fmax(result->pauses.p99_75_seconds, 0) / goals.pause_seconds;
+    double share = luck * margins.gc_share * fmax(hs_result_gc_share(result), 0) / goals.gc_share;
     return (grade){fmax(pause, share), pause > share ? HS_BINDS_PAUSE : HS_BINDS_SHARE};
 }
 
@@ -321,7 +330,7 @@ static void conclude(const tuning_job *job, size_t index) {
                      tuned->peaks.models[index].label,
                      hs_size_label(tuned->tunings[index].trial.config.heap_bytes).text);
     if (index == 0)
-        tuned->margins = margins_for(result);
+        tuned->margins = margins_for(job, self, result);
     hs_answer_qualify(&tuned->peaks, result, &tuned->peaks.results[index]);
 }
 
