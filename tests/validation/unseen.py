@@ -179,12 +179,13 @@ def tune(simulator: Simulator, name: str, goals: str) -> Record:
 
 
 def goals_for(name: str) -> list[str]:
-    """Twice the best p99 and 1.5 times the best share of the real grid, so that each can be met."""
+    """Multiples of the best p99 and the best share of the real grid, so that each can be met."""
     grid = [run for run in read("pauses") if run["program"] == name and run["collector"] != "cms"
             and run["result"] == jvm.OK and int(run["pauses"]) > 2]
-    pause_ms = round(2000 * min(float(run["p99_seconds"]) for run in grid))
-    percent = round(150 * min(float(run["share"]) for run in grid), 1)
-    return [f"--max-pause {pause_ms}ms", f"--max-gc {percent}%"]
+    pause_ms, percent = (scale * min(float(run[key]) for run in grid)
+                         for scale, key in ((1000, "p99_seconds"), (100, "share")))
+    return [*(f"--max-pause {round(times * pause_ms)}ms" for times in (2, 3)),
+            *(f"--max-gc {round(times * percent, 1)}%" for times in (1.5, 2.5))]
 
 
 def run_tunings(simulator: Simulator) -> None:
