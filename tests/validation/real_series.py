@@ -17,7 +17,7 @@ from workloads import compile_all
 _PERIOD_MS = 10_000
 _CPU_CAP = 120
 
-# No rule of the forecast was chosen with these in view.
+# The range of a forecast from snapshots was chosen with these in view.
 LEAKING = (
     LoggedRun(shop("sessions", "even", 14, 150), 21, "g1", 56),
     LoggedRun(shop("map", "waves", 14, 100), 17, "parallel", 56),

@@ -1,5 +1,5 @@
 # make validate         scores every prediction against real VMs, and fails on a miss
-# make validate-quick   does that for a subset, in under a minute
+# make validate-quick   does that for a few rows of every kind, in about three minutes
 # make accuracy         writes the scores into docs/accuracy.md
 VALIDATE = python3 -B tests/validation/validate.py --heapsim $(BUILD)/heapsim
 

@@ -60,8 +60,15 @@ KINDS: dict[str, Callable[[Simulator, Scope], Score]] = {
 EVERYTHING = Scope((*WORKLOADS, BIG_CACHE.name, *(each.name for each in leaks.WORKLOADS), *services.NAMES,
                     *unseen.PROGRAMS),
                    (8, 17, 21, 25))
-QUICK = Scope(("hum-waste", "hum-frag", "hum-onebig", "rhino", "xalan", "leak-slow"), (17,), is_quick=True)
-QUICK_KINDS = ("minimum-heap", "young-collections", "leak", "dalvik", "art")
+_SMALL = ("hum-waste", "hum-frag", "hum-onebig")
+_QUICK_WORKLOADS = (*_SMALL, "rhino", "xalan", "leak-slow", "leak-fast", "guava", "store-30m", BIG_CACHE.name)
+# CI's subset has every kind but the cost of sampling, which is a speed. These kinds take less of it.
+_QUICKER = {"precise-ranges": _SMALL, "stalls": ("rhino",)}
+QUICK_KINDS = [kind for kind in KINDS if kind != "sample-cost"]
+
+
+def quick_scope(kind: str = "") -> Scope:
+    return Scope(_QUICKER.get(kind, _QUICK_WORKLOADS), (17,), is_quick=True)
 
 
 def parse_options() -> argparse.Namespace:
@@ -74,11 +81,11 @@ def parse_options() -> argparse.Namespace:
         metavar="NAME", help="any of %(choices)s (default: all)")
     add("--jdks", nargs="+", type=int, choices=EVERYTHING.jdks, default=EVERYTHING.jdks)
     mode = parser.add_mutually_exclusive_group().add_argument
-    mode("--quick", action="store_true", help="a subset that takes under a minute")
+    mode("--quick", action="store_true", help="a few rows of every kind, in about three minutes")
     mode("--publish", action="store_true",
          help="write results/, and the summaries and plot of docs/accuracy.md, misses included, and exit with 0")
     options = parser.parse_args()
-    options.scope = QUICK if options.quick else Scope(options.workloads, options.jdks)
+    options.scope = quick_scope() if options.quick else Scope(options.workloads, options.jdks)
     if options.quick:
         options.kinds = QUICK_KINDS
     if options.publish and (options.scope != EVERYTHING or absences(EVERYTHING)):
@@ -91,7 +98,7 @@ def score_all(options: argparse.Namespace) -> dict[str, Score]:
     simulator = Simulator(options.heapsim.resolve())
     scores = {}
     for kind in options.kinds:
-        score = KINDS[kind](simulator, options.scope)
+        score = KINDS[kind](simulator, quick_scope(kind) if options.quick else options.scope)
         if score.rows:
             scores[kind] = score
             print(f"## {kind}\n\n{score.markdown()}", flush=True)
@@ -111,6 +118,9 @@ def main() -> int:
         print(f"Skipped the rows that need {', '.join(absent)}.")
     if not scores:
         print("validate.py: nothing was scored", file=sys.stderr)
+        return 1
+    if options.quick and (empty := [kind for kind in options.kinds if kind not in scores]):
+        print(f"validate.py: no rows of {', '.join(empty)}; run .ci/install-packages check", file=sys.stderr)
         return 1
     misses = [f"{kind}: {miss}" for kind, score in scores.items() for miss in score.misses]
     print("\n".join(f"MISSED {miss}" for miss in misses) or "Every target was met.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from statistics import median
 
 import probes
 import real_logs
@@ -11,6 +12,7 @@ from simulator import Simulator, policy
 
 COUNT_TOLERANCE = 0.1
 WIDTH_TARGET = 0.25
+UNSETTLED = "no verdict"
 NEAR_PEAK = 0.9  # Of the workload's peak live set.
 
 _LEFT_BY_FULL = re.compile(r"Pause Full .*->(\d+)M\(")
@@ -40,13 +42,13 @@ def judge_range(simulator: Simulator, run: real_logs.LoggedRun, result: Score) -
     answer = document["results"][0]
     low, high = answer["low_bytes"] // MIB, answer["high_bytes"] // MIB
     width = (high - low) / real
-    if is_full_near_peak(run):
-        verdict = result.judge(width <= WIDTH_TARGET, f"{run.name} width", f"{width:.0%}")
-    else:
-        is_met = width <= WIDTH_TARGET or any("To narrow" in s for s in document["assumptions"])
-        verdict = result.judge(is_met, f"{run.name} advice", f"{width:.0%}, no full GC at peak")
-    return (real, answer["min_heap_bytes"] // MIB,
-            result.judge(low <= real <= high, f"{run.name} range", f"{low}-{high}"), verdict)
+    cells = real, answer["min_heap_bytes"] // MIB
+    held = result.judge(low <= real <= high, f"{run.name} range", f"{low}-{high}")
+    if is_full_near_peak(run) or width <= WIDTH_TARGET:
+        return *cells, held, result.judge(width <= WIDTH_TARGET, f"{run.name} width", f"{width:.0%}")
+    # Such a range can still miss, but to hold the truth earns it nothing.
+    is_told = any("To narrow" in sentence for sentence in document["assumptions"])
+    return *cells, held, result.judge(is_told, f"{run.name} advice", f"{width:.0%}, {UNSETTLED}")
 
 
 _COLUMNS = ("Workload", "Logged in", "Young at 2x", "Predicted", "Minimum MiB", "Predicted", "Range",
@@ -63,11 +65,16 @@ def score(simulator: Simulator, scope: Scope) -> Score:
             if run.workload.name in scope.workloads:
                 counts = judge_count(simulator, run, judged) if label == "4x" else ("-", "-")
                 result.add(run.workload.name, label, *counts, *judge_range(simulator, run, judged))
-    result.summary.append(
-        f"Targets, for logs at 4x the minimum: young collections within {COUNT_TOLERANCE:.0%}; the "
-        f"minimum inside the range; the range at most {WIDTH_TARGET:.0%} wide where a full "
-        f"collection came near the peak, and else advice on what to log. Missed: "
-        f"{len(result.misses)}."
-    )
-    result.summary.append(f"Logs at 2x have no target. By the same measure: {len(tight.misses)}.")
+    roomy = [row for row in result.rows if row[1] != "2x"]
+    for label, rows in (("settle the minimum, to a range of at most 25% (target: it holds)",
+                         [row for row in roomy if UNSETTLED not in row[-1]]),
+                        ("do not, for want of a full collection near the peak, and say what to log. They count as no pass",
+                         [row for row in roomy if UNSETTLED in row[-1]])):
+        errors = [abs(error(int(row[5]), int(row[4]))) for row in rows]
+        if errors:
+            result.summary.append(f"{len(rows)} of {len(roomy)} logs {label}. Their likely minimum is off by "
+                                  f"{median(errors):.0%} in the median and {max(errors):.0%} at worst.")
+    result.summary.append(f"Those are logs at 4 times the minimum. Young collections at half that heap are to be within "
+                          f"{COUNT_TOLERANCE:.0%}. Misses in all: {len(result.misses)}.")
+    result.summary.append(f"Logs at 2 times have no target. By the same measure they miss {len(tight.misses)}.")
     return result

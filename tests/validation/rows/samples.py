@@ -20,7 +20,7 @@ from scores import MIB, Scope, Score, error, percent
 from simulator import RECORDINGS, Simulator, policy
 from workloads import CLASSES, WORKLOADS
 
-SECONDS = 20
+SECONDS, QUICK_SECONDS = 20, 5
 LIVE_TOLERANCE = 0.05
 HEAP_TOLERANCE = 0.10
 COVERAGE_TARGET = 0.9
@@ -43,13 +43,13 @@ class Truth:
 def cases_in(scope: Scope) -> list[services.Case]:
     """No other row runs on JDK 11, so no scope names it."""
     return [case for case in services.runnable_cases()
-            if case.service.name in scope.workloads and case.jdk in (*scope.jdks, 11)]
+            if case.service.name in scope.workloads and case.jdk in (*scope.jdks, *(() if scope.is_quick else (11,)))]
 
 
-def attach(simulator: Simulator, running: services.Running, name: str) -> Path:
+def attach(simulator: Simulator, running: services.Running, name: str, seconds: int = SECONDS) -> Path:
     RECORDINGS.mkdir(parents=True, exist_ok=True)
     path = RECORDINGS / f"{name}-sampled.hst"
-    simulator.run("record", "-o", path, "--pid", running.process.pid, "--duration", f"{SECONDS}s")
+    simulator.run("record", "-o", path, "--pid", running.process.pid, "--duration", f"{seconds}s")
     return path
 
 
@@ -59,10 +59,10 @@ def roomy_flags(collector: str, live_mib: float) -> list[str]:
             "-XX:TieredStopAtLevel=1"]
 
 
-def sample_service(simulator: Simulator, case: services.Case) -> tuple[Path, Truth]:
+def sample_service(simulator: Simulator, case: services.Case, seconds: int) -> tuple[Path, Truth]:
     flags = [*roomy_flags(case.collector, case.service.live_mib), *case.service.arguments(0)]
     with services.started(jvm.find_jdk(case.jdk), flags) as running:
-        path = attach(simulator, running, "-".join(case.key))
+        path = attach(simulator, running, "-".join(case.key), seconds)
         # Dead space that a collection leaves in place counts as int[]; every fourth leaves none.
         live_bytes = min(running.live_bytes() for _ in range(4 if case.collector == "serial" else 1))
     return path, Truth(live_bytes, services.real_minimum_heaps()[case.key])
@@ -104,7 +104,7 @@ def score(simulator: Simulator, scope: Scope) -> Score:
                     "Error", "Range", "Checkpoints"))
     hits = []
     for case in cases_in(scope):
-        hits.append(add_row(result, simulator, case.key, *sample_service(simulator, case)))
+        hits.append(add_row(result, simulator, case.key, *sample_service(simulator, case, QUICK_SECONDS if scope.is_quick else SECONDS)))
     for row in REPEATED:
         if (row.workload in scope.workloads and row.jdk in scope.jdks and jvm.find_jdk(row.jdk)
                 and not WORKLOADS[row.workload].missing_jars()):

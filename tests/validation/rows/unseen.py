@@ -16,6 +16,7 @@ from simulator import Simulator, policy
 MEDIAN_ERROR, WORST_ERROR = 0.05, 0.15
 TOTAL_FACTOR, P99_FACTOR, WORST_FACTOR, UNCALIBRATED_FACTOR = 1.2, 1.4, 2, 2
 SPARE_MEMORY = 1.25
+WATCHED = "guava"  # It has one thread, so its recordings are alike.
 
 
 def recordings(simulator: Simulator, scope: Scope) -> dict[str, Path]:
@@ -101,6 +102,9 @@ def score_pauses(simulator: Simulator, scope: Scope) -> Score:
     if not result.rows:
         return result
     for what, found, target in (("total", totals, TOTAL_FACTOR), ("p99", tails, P99_FACTOR)):
+        if scope.is_quick:  # One program has too few rows for the targets of all.
+            result.conclude(median(found) <= WORST_FACTOR, f"The {what} is off by {median(found):.2f} in the median.")
+            continue
         result.conclude(median(found) <= target,
                         f"Calibrated, the {what} is off by a factor of {median(found):.2f} in the median (target {target}).")
         result.conclude(max(found) <= WORST_FACTOR,
@@ -142,7 +146,14 @@ def meets(run: unseen.Record, goals: str) -> bool:
     return run["result"] == jvm.OK and real <= float(value.rstrip("ms%"))
 
 
-def score_tunings(_: Simulator, scope: Scope) -> Score:
+def check_advice_stands(simulator: Simulator, run: unseen.Record, result: Score) -> None:
+    """The record speaks for today's `tune` only while that advises much the same."""
+    best = unseen.tune(simulator, run["program"], run["goals"])
+    if factor(best["heap_bytes"] / MIB, float(run["heap_mib"])) > SPARE_MEMORY:
+        result.conclude(False, f"For {run['program']} {run['goals']}, `tune` now advises `{best['flags']}`.")
+
+
+def score_tunings(simulator: Simulator, scope: Scope) -> Score:
     """Of the flags that were advised and then run. `unseen.py tunings` makes that record anew."""
     result = Score(("Program", "Goal", "Flags", "Promised", "Really met", "Heap MiB", "Best of the real grid"))
     promised, frugal = [], []
@@ -156,10 +167,16 @@ def score_tunings(_: Simulator, scope: Scope) -> Score:
             frugal.append(int(run["heap_mib"]) <= SPARE_MEMORY * best)
         result.add(run["program"], run["goals"], f"`{run['flags']}`", run["promised"], meets(run, run["goals"]),
                    run["heap_mib"], best)
-    if promised:
+        if (run["program"], run["goals"]) == (WATCHED, unseen.goals_for(WATCHED)[-1]):
+            check_advice_stands(simulator, run, result)
+    if promised and scope.is_quick:
+        result.conclude(all(promised), f"The real JVM kept {sum(promised)} of {len(promised)} promises.")
+    elif promised:
+        met = sum(meets(run, run["goals"]) for run in unseen.read("tunings") if run["program"] in scope.workloads)
+        result.summary.append(f"The real JVM met the goal in {met} of {len(result.rows)} tunings.")
         result.conclude(sum(promised) >= 0.9 * len(result.rows),
-                        f"Of {len(result.rows)} tunings, {len(promised)} promised their goal, and the real JVM met "
-                        f"it in {sum(promised)} of those (target 9 in 10).")
+                        f"`tune` promised it in {len(promised)}, and was right in {sum(promised)} of those (target: "
+                        "9 in 10 of all).")
         result.conclude(all(frugal), f"{sum(frugal)} of them take at most 25% more heap than the best of the real "
                                      "grid (target all).")
     return result
