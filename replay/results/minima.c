@@ -17,7 +17,7 @@ static void tell_larger_failures(const hs_minimum *minimum, hs_text *text) {
     if (!count)
         return;
     hs_text_printf(text, " A larger heap can fail where a smaller one survives, since objects land "
-                         "in other places: it also fails with ");
+                         "in other places and spaces get other sizes: it also fails with ");
     for (size_t i = 0; i < count; i++) {
         hs_label size = hs_size_flag_label(minimum->failing_heaps.items[i]);
         if (i + 1 == count && count > MAX_LISTED_HEAPS)

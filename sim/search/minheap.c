@@ -21,19 +21,47 @@ static const unsigned CALM_QUARTERS[] = {6, 8, 10, 12, 16, 20, 24, 32, 40, 48, 6
 // A dump shows no churn to judge by, so it gets the customary factor of two.
 enum { SNAPSHOT_QUARTERS = 8 };
 
+// Whether a heap was full so far short of the peak that the step from it to the minimum does not
+// explain the survival there. The collector's usable share then varies from size to size, as when
+// Parallel resizes its survivor spaces, and bisection may have stopped well above the minimum.
+static bool has_erratic_share(const hs_search *self) {
+    uint64_t minimum = hs_search_smallest_survivor(self);
+    const hs_probe *below = hs_search_probe(self, hs_search_largest_failure(self, minimum));
+    if (minimum == HS_UNKNOWN || !below || below->result.failure.cause != HS_CAUSE_FULL)
+        return false;
+    uint64_t usable_bytes = below->result.failure.heap.usage.usable_bytes;
+    return hs_minus(self->peak_live_bytes, usable_bytes) > minimum - below->heap_bytes;
+}
+
+// Tries sizes spread from the peak of live bytes up to the smallest survivor.
+static bool look_below_erratic_edges(const hs_campaign *all) {
+    for (hs_search *each = all->searches; each < all->searches + all->count; each++) {
+        if (!has_erratic_share(each))
+            continue;
+        uint64_t gap_bytes = hs_minus(hs_search_smallest_survivor(each), each->peak_live_bytes);
+        uint64_t stride = hs_round_up(gap_bytes / CHEAP_SCAN_REACH + 1, each->bracket.step_bytes);
+        for (uint64_t distance = stride; distance <= gap_bytes; distance += stride)
+            hs_search_ask(each, each->peak_live_bytes + gap_bytes - distance);
+    }
+    return hs_campaign_run(all);
+}
+
 // Tries the sizes below the smallest survivor and above the largest failure.
 static bool ask_around_edges(hs_search *self, const hs_result *unlimited) {
     uint64_t reach = hs_clamp(SCAN_BUDGET_ALLOCATIONS / hs_max(unlimited->end.allocations, 1),
                               LEAST_SCAN_REACH, MOST_SCAN_REACH);
     uint64_t step = self->bracket.step_bytes, minimum = hs_search_smallest_survivor(self);
     if (minimum == HS_UNKNOWN ||
-        (reach < CHEAP_SCAN_REACH && !hs_search_depends_on_placement(self)))
+        (reach < CHEAP_SCAN_REACH && !hs_search_depends_on_placement(self) &&
+         hs_search_largest_failure(self, HS_UNKNOWN) < minimum))
         return false;
     uint64_t top = hs_max(minimum - step, hs_search_largest_failure(self, HS_UNKNOWN));
     bool has_asked = false;
     for (uint64_t distance = step; distance <= reach * step; distance += step) {
         if (hs_minus(minimum, distance) >= unlimited->peak_live_bytes)
             has_asked |= hs_search_ask(self, hs_minus(minimum, distance));
+        if (minimum + distance < top)
+            has_asked |= hs_search_ask(self, minimum + distance);
         has_asked |= hs_search_ask(self, top + distance);
     }
     return has_asked;
@@ -179,8 +207,8 @@ bool hs_minheap(const hs_minheap_request *request, hs_stream *stream, const hs_t
             hs_bracket_raise(&all.searches[i].bracket, stream->figures.footprint_bytes);
     }
     free(unlimited);
-    ok =
-        ok && hs_campaign_close_brackets(&all) && scan_edges(&all, minima) && try_roomy_heaps(&all);
+    ok = ok && hs_campaign_close_brackets(&all) && look_below_erratic_edges(&all) &&
+         scan_edges(&all, minima) && try_roomy_heaps(&all);
     for (size_t i = 0; ok && i < trial_count; i++)
         minima[i].min_heap_bytes = minima[i].low_bytes = minima[i].high_bytes =
             hs_search_smallest_survivor(&all.searches[i]);

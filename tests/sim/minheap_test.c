@@ -47,6 +47,34 @@ static void survivors_below_and_failures_above_the_edge_are_found(void **state) 
     hs_minimum_free(&minimum);
 }
 
+// Below 110 KiB it can use only 90, except at 103 and 104.
+static void *create_erratic(const hs_config *config, hs_world *world, hs_error *error) {
+    hs_config changed = *config;
+    uint64_t kib = config->heap_bytes / HS_KIB;
+    if (kib < 110 && kib != 103 && kib != 104)
+        changed.heap_bytes = 90 * HS_KIB;
+    return hs_ideal.create(&changed, world, error);
+}
+
+// Too long for a scan of the neighbouring sizes to be cheap.
+static void churn_then_100_kib(script *self) {
+    for (int i = 0; i < 1100000; i++)
+        script_free(self, script_allocate(self, 64));
+    for (int i = 0; i < 1600; i++)
+        script_allocate(self, 64);
+}
+
+static void a_survivor_below_sizes_that_use_less_of_themselves_is_found(void **state) {
+    (void)state;
+    hs_policy erratic = hs_ideal;
+    erratic.heap_step_bytes = HS_KIB;
+    erratic.create = create_erratic;
+    hs_minimum minimum = search(&(script){.write = churn_then_100_kib}, &erratic);
+    assert_int_equal(minimum.min_heap_bytes, 103 * HS_KIB);
+    assert_int_equal(minimum.failing_heaps.count, 5); // 105 to 109.
+    hs_minimum_free(&minimum);
+}
+
 // One object stays, and ten come and go between two checkpoints.
 static void unseen_garbage(script *self) {
     script_allocate(self, 10 * HS_MIB);
@@ -135,6 +163,7 @@ static void a_bracket_finds_any_edge_from_any_guess(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(survivors_below_and_failures_above_the_edge_are_found),
+        cmocka_unit_test(a_survivor_below_sizes_that_use_less_of_themselves_is_found),
         cmocka_unit_test(the_range_runs_from_dying_at_birth_to_dying_at_the_checkpoint),
         cmocka_unit_test(after_a_ramp_the_range_lets_the_ramp_go_on_for_the_whole_interval),
         cmocka_unit_test(a_jump_seen_anywhere_may_have_come_at_the_peak),
