@@ -22,6 +22,15 @@ void hs_pause_totals_rank(hs_pause_totals *totals, uint64_t shorter, double seco
         totals->p99_75_seconds = seconds;
 }
 
+void hs_pause_totals_scale_tail(hs_pause_totals *totals, double scale) {
+    double most_seconds = fmax(totals->total_seconds, totals->longest_seconds);
+    if (totals->longest_seconds * scale > most_seconds)
+        scale = most_seconds / totals->longest_seconds;
+    totals->p99_seconds *= scale;
+    totals->p99_75_seconds *= scale;
+    totals->longest_seconds *= scale;
+}
+
 void hs_pause_bins_add(hs_pause_bins *bins, double seconds) {
     double bounded = fmin(fmax(seconds, SHORTEST_SECONDS), LONGEST_SECONDS);
     size_t index = (size_t)(BINS_PER_E_FOLD * log(bounded / SHORTEST_SECONDS));

@@ -15,6 +15,8 @@ typedef struct {
 hs_pause_totals hs_no_pauses(void);
 // Once `count` is final, call this in ascending order. `shorter` pauses came before.
 void hs_pause_totals_rank(hs_pause_totals *totals, uint64_t shorter, double seconds);
+// Lengthens the p99 and the longest pause, which still cannot pass the total.
+void hs_pause_totals_scale_tail(hs_pause_totals *totals, double scale);
 
 // Any number of pauses in fixed memory: those within 1% of each other count as the longest of them.
 typedef struct {

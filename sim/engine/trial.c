@@ -286,9 +286,7 @@ void hs_trial_end(hs_world *world) {
             hs_unseen_peak_of(world->view->checkpoints.items, world->view->checkpoints.count);
     result->forecast = forecast(world);
     hs_pause_bins_rank(&world->pause_bins, &result->pauses);
-    result->pauses.p99_seconds *= world->costs.calibration.tail_scale;
-    result->pauses.p99_75_seconds *= world->costs.calibration.tail_scale;
-    result->pauses.longest_seconds *= world->costs.calibration.tail_scale;
+    hs_pause_totals_scale_tail(&result->pauses, world->costs.calibration.tail_scale);
     double pace = world->costs.calibration.program_seconds_per_byte;
     result->program_seconds =
         pace > 0 ? pace * (double)result->end.allocated_bytes : world->seconds;

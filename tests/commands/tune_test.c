@@ -74,6 +74,17 @@ static void a_log_of_a_slower_machine_scales_other_sizes(void **state) {
     }
 }
 
+static void a_calibrated_pause_is_no_longer_than_all_pauses(void **state) {
+    (void)state;
+    // Eden is 4/15 of the heap, so 410 MiB fill it once.
+    json_t *pauses =
+        pauses_of(text_of("--policy hotspot-serial --heap 1g --calibrate %s", slow_log()));
+    assert_int_equal(integer_at(pauses, "count"), 1);
+    double total = number_at(pauses, "total_seconds");
+    assert_near(number_at(pauses, "longest_seconds"), total, 0.001 * total);
+    assert_near(number_at(pauses, "p99_seconds"), total, 0.001 * total);
+}
+
 static void full_collections_are_calibrated_apart_from_young_ones(void **state) {
     (void)state;
     const char *stream = scratch_path("cache.hst"), *log = scratch_path("cache.log");
@@ -213,6 +224,7 @@ int main(void) {
         cmocka_unit_test(the_pauses_of_a_result_are_those_of_its_log),
         cmocka_unit_test(more_threads_shorten_only_parallel_pauses),
         cmocka_unit_test(a_log_of_a_slower_machine_scales_other_sizes),
+        cmocka_unit_test(a_calibrated_pause_is_no_longer_than_all_pauses),
         cmocka_unit_test(full_collections_are_calibrated_apart_from_young_ones),
         cmocka_unit_test(a_log_calibrates_its_own_replays),
         cmocka_unit_test(what_cannot_calibrate_says_why),
