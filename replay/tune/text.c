@@ -95,6 +95,12 @@ static void say_real_run(const ranking *ranked) {
     add_pauses(&rows, &real->pauses, real->gc_share);
     add_size(&rows, real->resident_bytes);
     table_print(&rows);
+    if (best->box.limit_bytes && real->resident_bytes > best->box.limit_bytes)
+        say_wrapped("", "Its resident set is over the container's limit. %s",
+                    strstr(hs_text_string(&best->flags), "UseZGC")
+                        ? "ZGC with one generation maps its heap three times, which inflates that "
+                          "figure: try the limit in a real container."
+                        : "Give --outside-heap the non-heap memory of this run.");
 }
 
 void say_ranking(const ranking *ranked) {

@@ -217,6 +217,11 @@ static void verify_runs_the_program_under_the_advised_flags(void **state) {
                     "-XX:+UseG1GC conflicts with the best flags, -XX:+UseSerialGC");
     assert_contains(run("%s -- %s -version", text_of(command, service()), java).out,
                     "never collected");
+    // A JVM that touches its whole heap needs more than 1 MiB beside it, and less than 2 GiB.
+    const char *touching = "%s --outside-heap %s -- %s -XX:+AlwaysPreTouch -version";
+    const char *excess = "over the container's limit";
+    assert_contains(run(touching, text_of(command, service()), "1m", java).out, excess);
+    assert_null(strstr(run(touching, text_of(command, service()), "2g", java).out, excess));
 }
 
 int main(void) {
