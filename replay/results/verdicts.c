@@ -94,7 +94,6 @@ static const char *meaning_of_basis(const char *basis) {
 bool always_holds(const char *assumption) {
     static const char *const PHRASES[] = {
         (HS_CHECKPOINT_ASSUMPTION),
-        "A lone spike there",
         "GC times are not calibrated",
         "objects are resized to its layout",
         "is inferred from a GC log",

@@ -142,9 +142,8 @@ bool hs_find_ranges(const hs_minheap_request *request, const hs_campaign *all, h
     }
     if (is_loose)
         hs_notes_add(&stream->assumptions,
-                     "The range takes live bytes to move between two checkpoints as they do around "
-                     "them. A lone spike there, up to %s live, would not show: 'record --precision "
-                     "high' rules one out.",
+                     "These sizes assume no brief spike between the recorder's forced GCs. One of "
+                     "up to %s live would not show: 'record --precision high' rules it out.",
                      hs_size_label(minima->unlimited.unseen_peak.possible_bytes).text);
     return true;
 }

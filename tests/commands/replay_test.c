@@ -194,6 +194,23 @@ static void settings_that_do_not_go_together_are_named(void **state) {
     assert_contains(run_ok("%s --policy hotspot-g1:region=16m --heap 32m", replay), "can use none");
 }
 
+// 10 MiB stay. Then 1 MiB objects come and go: 30 with a checkpoint each, and `unseen` with one.
+static const char *minheap_with_gap(int unseen) {
+    return run_ok("awk 'BEGIN { print \"op,id,size,type,value\"; "
+                  "print \"origin,deaths_at_checkpoints,,,1\"; print \"alloc,0,10485760,,\"; "
+                  "print \"checkpoint,,,,\"; for (i = 1; i <= 30 + %d; i++) { "
+                  "print \"alloc,\" i \",1048576,,\"; print \"free,\" i \",,,\"; "
+                  "if (i <= 30) print \"checkpoint,,,,\" } print \"checkpoint,,,,\" }' >%s && "
+                  "heapsim minheap %s --policy ideal | tr -s '\\n ' ' '",
+                  unseen, scratch_path("gap.csv"), scratch_path("gap.csv"));
+}
+
+static void a_range_that_leaves_out_a_possible_spike_says_so(void **state) {
+    (void)state;
+    assert_contains(minheap_with_gap(20), "up to 30 MiB live would not show");
+    assert_null(strstr(minheap_with_gap(1), "spike"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_failure_says_when_what_and_why),
@@ -209,6 +226,7 @@ int main(void) {
         cmocka_unit_test(mistakes_name_the_cause_and_the_remedy),
         cmocka_unit_test(policies_lists_every_name_of_the_contract),
         cmocka_unit_test(settings_that_do_not_go_together_are_named),
+        cmocka_unit_test(a_range_that_leaves_out_a_possible_spike_says_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
