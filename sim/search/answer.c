@@ -1,11 +1,13 @@
 #include "sim/search/answer.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "sim/base/memory.h"
 #include "sim/base/units.h"
 #include "sim/search/batches.h"
 #include "sim/search/peak_live.h"
+#include "sim/search/range.h"
 
 // Starts the answer. The caller frees the trials.
 static hs_trial *trials_for(hs_answer *answer, const hs_model *models, size_t count) {
@@ -27,11 +29,25 @@ static void tell_soft_cache(hs_stream *stream, const hs_result *whole) {
         recorded ? recorded : hs_size_label(hs_result_soft_cache_bytes(whole)).text);
 }
 
+// Once, though each object layout has a figure of its own.
+static void tell_possible_spike(hs_stream *stream, const hs_result *whole) {
+    static const char START[] = "A brief spike of up to";
+    if (hs_result_has_failed(whole) || !hs_has_loose_bound(whole, &stream->origin))
+        return;
+    for (size_t i = 0; i < stream->assumptions.count; i++)
+        if (strstr(stream->assumptions.items[i], START))
+            return;
+    hs_notes_add(&stream->assumptions,
+                 "%s %s live could be missed; 'record --precision high' rules it out.", START,
+                 hs_size_label(whole->unseen_peak.possible_bytes).text);
+}
+
 void hs_answer_qualify(hs_answer *answer, const hs_result *modelled, const hs_result *whole) {
     hs_stream *stream = &answer->stream;
     if (!modelled->did_not_start)
         hs_notes_add_all(&stream->assumptions, &modelled->assumptions);
     tell_soft_cache(stream, whole);
+    tell_possible_spike(stream, whole);
     if (modelled->pauses.total_seconds > 0 && !modelled->is_calibrated)
         hs_notes_add(
             &stream->assumptions,

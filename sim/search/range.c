@@ -4,7 +4,6 @@
 
 #include "sim/base/arithmetic.h"
 #include "sim/base/memory.h"
-#include "sim/base/units.h"
 #include "sim/search/chance.h"
 
 // Of the peak. The recorder neither looks for a smaller rise nor audits a smaller gap.
@@ -13,9 +12,9 @@
 
 // If nothing died before a checkpoint, a recording with long intervals would need any heap at all.
 // That bound tops the range only where it is close.
-static bool has_loose_bound(const hs_minimum *minimum, const hs_origin *origin) {
-    double close_bytes = (1 + CLOSE_BOUND) * (double)minimum->unlimited.peak_live_bytes;
-    hs_unseen_peak unseen = minimum->unlimited.unseen_peak;
+bool hs_has_loose_bound(const hs_result *whole, const hs_origin *origin) {
+    double close_bytes = (1 + CLOSE_BOUND) * (double)whole->peak_live_bytes;
+    hs_unseen_peak unseen = whole->unseen_peak;
     return origin->basis == HS_BASIS_RECORDED &&
            (double)unseen.possible_bytes > fmax(close_bytes, (double)unseen.plausible_bytes);
 }
@@ -125,9 +124,9 @@ static void add_doubt(const hs_search *self, doubt off, hs_minimum *minimum) {
         high_bytes > (double)self->bracket.largest_bytes ? HS_UNKNOWN : (uint64_t)high_bytes;
 }
 
-bool hs_find_ranges(const hs_minheap_request *request, const hs_campaign *all, hs_stream *stream,
-                    hs_minimum *minima) {
-    bool is_loose = all->count && has_loose_bound(minima, &stream->origin);
+bool hs_find_ranges(const hs_minheap_request *request, const hs_campaign *all,
+                    const hs_stream *stream, hs_minimum *minima) {
+    bool is_loose = all->count && hs_has_loose_bound(&minima->unlimited, &stream->origin);
     luck best = {true, HS_PLACE_EARLIEST, request->shortest_lived};
     luck worst = {false, is_loose ? HS_PLACE_LIKELY : HS_PLACE_LATEST, request->longest_lived};
     if (!widen_range(all, best, &stream->origin, minima) ||
@@ -140,10 +139,5 @@ bool hs_find_ranges(const hs_minheap_request *request, const hs_campaign *all, h
             return false;
         add_doubt(own, doubt_about(stream, &minima[i].unlimited, is_loose), &minima[i]);
     }
-    if (is_loose)
-        hs_notes_add(&stream->assumptions,
-                     "These sizes assume no brief spike between the recorder's forced GCs. One of "
-                     "up to %s live would not show: 'record --precision high' rules it out.",
-                     hs_size_label(minima->unlimited.unseen_peak.possible_bytes).text);
     return true;
 }

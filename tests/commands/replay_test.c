@@ -195,20 +195,23 @@ static void settings_that_do_not_go_together_are_named(void **state) {
 }
 
 // 10 MiB stay. Then 1 MiB objects come and go: 30 with a checkpoint each, and `unseen` with one.
-static const char *minheap_with_gap(int unseen) {
+static const char *answer_with_gap(const char *command, int unseen) {
     return run_ok("awk 'BEGIN { print \"op,id,size,type,value\"; "
                   "print \"origin,deaths_at_checkpoints,,,1\"; print \"alloc,0,10485760,,\"; "
                   "print \"checkpoint,,,,\"; for (i = 1; i <= 30 + %d; i++) { "
                   "print \"alloc,\" i \",1048576,,\"; print \"free,\" i \",,,\"; "
                   "if (i <= 30) print \"checkpoint,,,,\" } print \"checkpoint,,,,\" }' >%s && "
-                  "heapsim minheap %s --policy ideal | tr -s '\\n ' ' '",
-                  unseen, scratch_path("gap.csv"), scratch_path("gap.csv"));
+                  "heapsim %s %s --policy hotspot-serial | tr -s '\\n ' ' '",
+                  unseen, scratch_path("gap.csv"), command, scratch_path("gap.csv"));
 }
 
-static void a_range_that_leaves_out_a_possible_spike_says_so(void **state) {
+static void an_answer_that_leaves_out_a_possible_spike_says_so(void **state) {
     (void)state;
-    assert_contains(minheap_with_gap(20), "up to 30 MiB live would not show");
-    assert_null(strstr(minheap_with_gap(1), "spike"));
+    const char *commands[] = {"minheap", "sweep", "tune --max-pause 1s", "replay --heap 24m"};
+    for (size_t i = 0; i < HS_LENGTH(commands); i++) {
+        assert_contains(answer_with_gap(commands[i], 20), "up to 30 MiB live could be missed");
+        assert_null(strstr(answer_with_gap(commands[i], 1), "spike"));
+    }
 }
 
 int main(void) {
@@ -226,7 +229,7 @@ int main(void) {
         cmocka_unit_test(mistakes_name_the_cause_and_the_remedy),
         cmocka_unit_test(policies_lists_every_name_of_the_contract),
         cmocka_unit_test(settings_that_do_not_go_together_are_named),
-        cmocka_unit_test(a_range_that_leaves_out_a_possible_spike_says_so),
+        cmocka_unit_test(an_answer_that_leaves_out_a_possible_spike_says_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
