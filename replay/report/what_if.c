@@ -108,6 +108,9 @@ what_if what_if_run(study *subject, model_choice models, bool leaks) {
         json_add_notes(answers.runs.document, answers.minima.document, "assumptions");
         json_add_notes(answers.runs.document, answers.minima.document, "warnings");
     }
+    const hs_notes *doubts = &answers.tuned.peaks.stream.warnings;
+    for (size_t i = 0; tuning_leads(&answers) && i < doubts->count; i++)
+        json_add_note(json_find(answers.runs.document, "warnings"), "%s", doubts->items[i]);
     return answers;
 }
 

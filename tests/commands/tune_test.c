@@ -199,6 +199,15 @@ static void a_device_says_whether_a_large_heap_is_needed(void **state) {
     assert_true(json_is_true(json_at(run_json(command, "200m"), "results.0.needs_large_heap")));
 }
 
+// 100 MiB pass through in 1 s. Only an eden that holds much of that keeps GC so rare.
+static void a_report_that_opens_with_a_tuning_keeps_its_warning(void **state) {
+    (void)state;
+    const char *stream = scratch_path("brief.hst"), *page = scratch_path("brief.html");
+    run_ok("heapsim generate churn rate=100m/s size=512 lifetime=10m for=1s -o %s", stream);
+    run_ok("heapsim report %s --policy hotspot-serial --max-gc 2%% -o %s", stream, page);
+    run_ok("grep -q 'hotspot-serial hardly collects' %s", page);
+}
+
 static void verify_runs_the_program_under_the_advised_flags(void **state) {
     (void)state;
     const char *java = java_path(0), *command = "heapsim tune %s --policy hotspot-serial --verify";
@@ -239,6 +248,7 @@ int main(void) {
         cmocka_unit_test(a_leak_and_a_dump_are_not_sized),
         cmocka_unit_test(what_cannot_be_had_is_not_promised),
         cmocka_unit_test(a_device_says_whether_a_large_heap_is_needed),
+        cmocka_unit_test(a_report_that_opens_with_a_tuning_keeps_its_warning),
         cmocka_unit_test(verify_runs_the_program_under_the_advised_flags),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
