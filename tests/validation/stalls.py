@@ -91,7 +91,11 @@ def predictions(
         for collector in jvm.STALLING_COLLECTORS:
             if (row := Row(workload.name, jdk, collector)) in rows:
                 recording = simulator.recording(workload, recorded_on or jdk)
-                answer = simulator.json("minheap", recording, "--policy", f"{policy(collector)}:jdk={jdk}")
+                model = f"{policy(collector)}:jdk={jdk}"
+                if scope.is_quick:  # CI's machine may be busy, so the recording's own clock is left out.
+                    allocated_bytes = simulator.json("info", recording)["allocated_bytes"]
+                    model += f":allocation-rate={round(allocated_bytes / workload.cpu_seconds)}"
+                answer = simulator.json("minheap", recording, "--policy", model)
                 yield row, answer["results"][0]
 
 
