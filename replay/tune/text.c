@@ -103,12 +103,20 @@ static void say_real_run(const ranking *ranked) {
                         : "Give --outside-heap the non-heap memory of this run.");
 }
 
+static const char *verdict_on(const hs_tuning *tuning, hs_goals goals) {
+    static const char *const MISSES[HS_BINDS_COUNT] = {"out of memory", "stalls", "pauses too long",
+                                                       "too much GC", "input too short"};
+    if (tuning->meets_goals)
+        return "met";
+    bool is_within = !(tuning->result.pauses.p99_seconds > goals.pause_seconds) &&
+                     !(hs_result_gc_share(&tuning->result) > goals.gc_share);
+    return isfinite(tuning->shortfall) && is_within ? "too little margin" : MISSES[tuning->binding];
+}
+
 void say_ranking(const ranking *ranked) {
     static const char *const headings[] = {"collector",   ">heap", ">p99", ">longest",
                                            ">time in GC", "goals", NULL};
     static const char *const flag_headings[] = {"runner-up", "flags", NULL};
-    static const char *const misses[HS_BINDS_COUNT] = {"out of memory", "stalls", "pauses too long",
-                                                       "too much GC", "input too short"};
     if (ranked->is_verified)
         say_real_run(ranked);
     table rows = table_start(headings), flags = table_start(flag_headings);
@@ -118,7 +126,7 @@ void say_ranking(const ranking *ranked) {
         table_add(&rows, "%s", row->model.label);
         add_size(&rows, tuning->trial.config.heap_bytes);
         add_pauses(&rows, &tuning->result.pauses, hs_result_gc_share(&tuning->result));
-        table_add(&rows, "%s", tuning->meets_goals ? "met" : misses[tuning->binding]);
+        table_add(&rows, "%s", verdict_on(tuning, ranked->goals));
         if (i && console_is_verbose() && tuning->meets_goals && row->box.limit_bytes) {
             table_add(&flags, "%s", row->model.label);
             table_add(&flags, "%s", row->flags.items);
@@ -128,9 +136,12 @@ void say_ranking(const ranking *ranked) {
     say_table(flags);
     say_blank_line();
     say_wrapped("",
-                "Confirm this with a real run%s. As a safety margin, predicted "
+                "%sAs a safety margin, predicted "
                 "pauses were multiplied by at least %.2g and time in GC by at least %.3g.%s",
-                ranked->list.items[0].box.limit_bytes ? ", as --verify does" : "",
+                ranked->is_verified ? ""
+                : ranked->list.items[0].box.limit_bytes
+                    ? "Confirm this with a real run, as --verify does. "
+                    : "Confirm this with a real run. ",
                 ranked->margins.pause_seconds, ranked->margins.gc_share,
                 ranked->list.items[0].tuning->result.is_calibrated
                     ? ""

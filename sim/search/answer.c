@@ -32,7 +32,7 @@ static void tell_soft_cache(hs_stream *stream, const hs_result *whole) {
 // Once, though each object layout has a figure of its own.
 static void tell_possible_spike(hs_stream *stream, const hs_result *whole) {
     static const char START[] = "A brief spike of up to";
-    if (hs_result_has_failed(whole) || !hs_has_loose_bound(whole, &stream->origin))
+    if (hs_result_has_failed(whole) || !hs_has_loose_bound(whole, stream))
         return;
     for (size_t i = 0; i < stream->assumptions.count; i++)
         if (strstr(stream->assumptions.items[i], START))

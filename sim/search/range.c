@@ -11,11 +11,12 @@
 #define CLOSE_BOUND 0.15 // Likewise of the peak.
 
 // If nothing died before a checkpoint, a recording with long intervals would need any heap at all.
-// That bound tops the range only where it is close.
-bool hs_has_loose_bound(const hs_result *whole, const hs_origin *origin) {
+// That bound tops the range only where it is close, or where the recorder missed allocations: live
+// bytes then move in ways that the stream does not show.
+bool hs_has_loose_bound(const hs_result *whole, const hs_stream *stream) {
     double close_bytes = (1 + CLOSE_BOUND) * (double)whole->peak_live_bytes;
     hs_unseen_peak unseen = whole->unseen_peak;
-    return origin->basis == HS_BASIS_RECORDED &&
+    return stream->origin.basis == HS_BASIS_RECORDED && !stream->figures.peak_more_bytes &&
            (double)unseen.possible_bytes > fmax(close_bytes, (double)unseen.plausible_bytes);
 }
 
@@ -126,7 +127,7 @@ static void add_doubt(const hs_search *self, doubt off, hs_minimum *minimum) {
 
 bool hs_find_ranges(const hs_minheap_request *request, const hs_campaign *all,
                     const hs_stream *stream, hs_minimum *minima) {
-    bool is_loose = all->count && hs_has_loose_bound(&minima->unlimited, &stream->origin);
+    bool is_loose = all->count && hs_has_loose_bound(&minima->unlimited, stream);
     luck best = {true, HS_PLACE_EARLIEST, request->shortest_lived};
     luck worst = {false, is_loose ? HS_PLACE_LIKELY : HS_PLACE_LATEST, request->longest_lived};
     if (!widen_range(all, best, &stream->origin, minima) ||

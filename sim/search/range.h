@@ -8,4 +8,4 @@
 bool hs_find_ranges(const hs_minheap_request *request, const hs_campaign *all,
                     const hs_stream *stream, hs_minimum *minima);
 // Whether a recording leaves room for a spike of live bytes that its range does not cover.
-bool hs_has_loose_bound(const hs_result *whole, const hs_origin *origin);
+bool hs_has_loose_bound(const hs_result *whole, const hs_stream *stream);

@@ -125,6 +125,21 @@ static void after_a_ramp_the_range_lets_the_ramp_go_on_for_the_whole_interval(vo
     hs_minimum_free(&minimum);
 }
 
+static void ramp_with_unseen_objects(script *self) {
+    ramp_then_churn(self);
+    self->stream->figures.peak_more_bytes = 5 * HS_MIB;
+}
+
+static void a_recorder_that_missed_objects_leaves_the_strict_bound(void **state) {
+    (void)state;
+    script stream = {.write = ramp_with_unseen_objects,
+                     .argument = &(int){60},
+                     .origin = {.deaths_at_checkpoints = true}};
+    hs_minimum minimum = search(&stream, &hs_ideal);
+    assert_near(minimum.high_bytes, (40 + 60 + 5) * HS_MIB, 1);
+    hs_minimum_free(&minimum);
+}
+
 static void a_jump_seen_anywhere_may_have_come_at_the_peak(void **state) {
     (void)state;
     // Live bytes stand at 20 and jump to 27 once. They reach 40 in short steps, and stay.
@@ -166,6 +181,7 @@ int main(void) {
         cmocka_unit_test(a_survivor_below_sizes_that_use_less_of_themselves_is_found),
         cmocka_unit_test(the_range_runs_from_dying_at_birth_to_dying_at_the_checkpoint),
         cmocka_unit_test(after_a_ramp_the_range_lets_the_ramp_go_on_for_the_whole_interval),
+        cmocka_unit_test(a_recorder_that_missed_objects_leaves_the_strict_bound),
         cmocka_unit_test(a_jump_seen_anywhere_may_have_come_at_the_peak),
         cmocka_unit_test(a_bracket_finds_any_edge_from_any_guess),
     };

@@ -27,6 +27,7 @@ static bool read_script(void *context, hs_stream *stream, hs_sink sink, hs_error
     stream->format = "script";
     stream->origin = self->origin;
     self->catalog = &stream->catalog;
+    self->stream = stream;
     hs_builder_start(&self->builder, stream, sink, error);
     self->write(self);
     return hs_builder_finish(&self->builder);

@@ -13,6 +13,7 @@ struct script {
     // Set while `write` runs.
     hs_builder builder;
     hs_catalog *catalog;
+    hs_stream *stream;
 };
 
 // An object of exactly that size. Returns its number.
