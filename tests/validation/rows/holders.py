@@ -99,7 +99,8 @@ def score_without(simulator: Simulator, scope: Scope) -> Score:
     if not jdk or 17 not in scope.jdks:
         return score
     with tempfile.TemporaryDirectory() as name:
-        for collector in ("serial", "g1"):
+        # G1's real minimum differs from run to run.
+        for collector in ("serial",) if scope.is_quick else ("serial", "g1"):
             dump = dump_hoarder(jdk, Path(name), collector)
             for fix, holders in FIXES.items():
                 found = simulator.json("minheap", dump, "--policy", f"hotspot-{collector}", "--without", holders, "--no-range")

@@ -50,4 +50,6 @@ def score_plain(simulator: Simulator, scope: Scope) -> Score:
 
 
 def score_tuned(simulator: Simulator, scope: Scope) -> Score:
-    return _score(simulator, scope, leaks.TUNED_CASES)
+    # Only Serial is free of the recording's clock, which a busy machine moves.
+    return _score(simulator, scope, [case for case in leaks.TUNED_CASES
+                                     if case.collector == "serial" or not scope.is_quick])

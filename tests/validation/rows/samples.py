@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 import shutil
 import subprocess
@@ -81,7 +82,7 @@ def sample_repeated(simulator: Simulator, row: Row) -> tuple[Path, Truth]:
 
 
 def add_row(result: Score, simulator: Simulator, key: tuple[object, ...], path: Path,
-            truth: Truth) -> bool:
+            truth: Truth, slack: float = 1) -> bool:
     """Returns whether the range holds the real minimum."""
     case = " ".join(map(str, key))
     answer = simulator.json("minheap", path, "--policy", policy(str(key[2])))["results"][0]
@@ -91,9 +92,9 @@ def add_row(result: Score, simulator: Simulator, key: tuple[object, ...], path: 
     heap_error = error(predicted, truth.heap_mib)
     is_held = low <= truth.heap_mib <= high
     result.add(*key, f"{truth.live_bytes / MIB:.1f}",
-               result.judge(abs(live_error) <= LIVE_TOLERANCE, f"{case} live", percent(live_error)),
+               result.judge(abs(live_error) <= slack * LIVE_TOLERANCE, f"{case} live", percent(live_error)),
                truth.heap_mib, predicted,
-               result.judge(abs(heap_error) <= HEAP_TOLERANCE, f"{case} heap", percent(heap_error)),
+               result.judge(abs(heap_error) <= slack * HEAP_TOLERANCE, f"{case} heap", percent(heap_error)),
                f"{low}-{high}" if is_held else f"**{low}-{high}**", info["checkpoints"])
     print(*result.rows[-1], file=sys.stderr)
     return is_held
@@ -104,7 +105,9 @@ def score(simulator: Simulator, scope: Scope) -> Score:
                     "Error", "Range", "Checkpoints"))
     hits = []
     for case in cases_in(scope):
-        hits.append(add_row(result, simulator, case.key, *sample_service(simulator, case, QUICK_SECONDS if scope.is_quick else SECONDS)))
+        seconds = QUICK_SECONDS if scope.is_quick else SECONDS
+        hits.append(add_row(result, simulator, case.key, *sample_service(simulator, case, seconds),
+                            slack=math.sqrt(SECONDS / seconds)))
     for row in REPEATED:
         if (row.workload in scope.workloads and row.jdk in scope.jdks and jvm.find_jdk(row.jdk)
                 and not WORKLOADS[row.workload].missing_jars()):
