@@ -27,7 +27,8 @@ void hs_bracket_raise(hs_bracket *bracket, uint64_t least_bytes) {
 }
 
 void hs_bracket_aim(hs_bracket *bracket, uint64_t guess_bytes) {
-    bracket->floor_bytes = hs_max(bracket->smallest_bytes, bracket->failing_bytes + bracket->step_bytes);
+    bracket->floor_bytes =
+        hs_max(bracket->smallest_bytes, bracket->failing_bytes + bracket->step_bytes);
     bracket->guess_bytes = hs_clamp(hs_round_up(guess_bytes, bracket->step_bytes),
                                     bracket->floor_bytes, bracket->largest_bytes);
     bracket->failing_bytes = bracket->stride_bytes = 0;

@@ -7,7 +7,7 @@
 typedef struct {
     uint64_t step_bytes, smallest_bytes, largest_bytes;
     uint64_t guess_bytes, stride_bytes;
-    uint64_t floor_bytes; // After hs_bracket_aim: smaller sizes are known to fail.
+    uint64_t floor_bytes;     // After hs_bracket_aim: smaller sizes are known to fail.
     uint64_t failing_bytes;   // The largest size seen to fail; 0 if none.
     uint64_t surviving_bytes; // The smallest seen to survive; HS_UNKNOWN if none.
 } hs_bracket;
