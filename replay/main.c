@@ -1,6 +1,7 @@
 // The heapsim command: picks a subcommand and runs it.
 #include <malloc.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "replay/cli/command.h"
 #include "replay/cli/console.h"
@@ -85,15 +86,25 @@ static int dispatch(int count, char **words) {
     return EXIT_SUCCESS;
 }
 
+// They would be a quarter of a replay. So malloc keeps what each round of a search frees, and takes
+// the start of its heap in one piece, which can then have huge pages.
+static void avoid_page_faults(void) {
+    enum { KEPT_BYTES = 256 << 20, MAPPED_BYTES = 4 << 20, FIRST_PIECE_BYTES = 32 << 20 };
+    mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
+    mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES);
+    mallopt(M_TOP_PAD, FIRST_PIECE_BYTES);
+    char *start = sbrk(0);
+    free(hs_resize(NULL, MAPPED_BYTES / 2, 1));
+    hs_prefer_huge_pages(start, (size_t)((char *)sbrk(0) - start));
+}
+
 int main(int count, char **words) {
     if (count < 2) {
         print_usage(stderr);
         return EXIT_BAD_USAGE;
     }
     hs_on_out_of_memory(exit_out_of_memory);
-    // Each round of a search would otherwise hand its memory back, and fault it in again.
-    mallopt(M_TRIM_THRESHOLD, 256 << 20);
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    avoid_page_faults();
     int status = dispatch(count, words);
     progress_clear();
     output_commit(&(output_file){.file = stdout});

@@ -25,12 +25,16 @@ void *hs_alloc(size_t count, size_t item_bytes) {
     return checked(calloc(count ? count : 1, item_bytes));
 }
 
+void hs_prefer_huge_pages(void *memory, size_t bytes) {
+    size_t into_page = (uintptr_t)memory % PAGE_BYTES;
+    madvise((char *)memory - into_page, bytes + into_page, MADV_HUGEPAGE);
+}
+
 // Faulting in a large array a small page at a time costs as much as parsing what fills it.
 void *hs_resize(void *memory, size_t count, size_t item_bytes) {
     memory = checked(reallocarray(memory, count ? count : 1, item_bytes));
-    size_t bytes = count * item_bytes, into_page = (uintptr_t)memory % PAGE_BYTES;
-    if (bytes >= LARGE_BYTES)
-        madvise((char *)memory - into_page, bytes + into_page, MADV_HUGEPAGE);
+    if (count * item_bytes >= LARGE_BYTES)
+        hs_prefer_huge_pages(memory, count * item_bytes);
     return memory;
 }
 

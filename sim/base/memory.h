@@ -6,6 +6,7 @@
 // Zeroed. Release with free().
 void *hs_alloc(size_t count, size_t item_bytes);
 void *hs_resize(void *memory, size_t count, size_t item_bytes);
+void hs_prefer_huge_pages(void *memory, size_t bytes);
 char *hs_copy_string(const char *text);
 char *hs_copy_substring(const char *text, size_t length);
 

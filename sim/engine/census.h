@@ -90,6 +90,23 @@ static inline uint64_t hs_census_elders(const hs_census *census, uint64_t group)
     return hs_bits_below(hs_minus(census->block.first_object, group * HS_GROUP_OBJECTS));
 }
 
+// Old objects die all over memory, so a walk over deaths mostly waits for it. Call this at each
+// step: it fetches the group of a later death, and the shapes of one whose group has come.
+static inline void hs_census_fetch_ahead(const hs_census *census, const hs_block *block,
+                                         size_t index) {
+    enum { LEAD = 8 };
+    if (index + 2 * (size_t)LEAD >= block->deaths.count)
+        return;
+    const hs_death *death = &block->deaths.items[index + LEAD];
+    __builtin_prefetch(hs_census_group_of(census, death[LEAD].group));
+    const hs_census_group *group = hs_census_group_of(census, death->group);
+    if (group && group->stored) {
+        const uint32_t *shapes = census->pages.items[death->group / HS_PAGE_GROUPS]->shapes;
+        for (unsigned i = 0; i < hs_bit_count(group->stored); i += 16)
+            __builtin_prefetch(shapes + group->first_shape + i);
+    }
+}
+
 // These two know an object that was alive at any point of this block.
 uint32_t hs_census_shape(const hs_census *census, uint64_t object);
 uint64_t hs_census_bytes(const hs_census *census, uint64_t group, uint64_t members,

@@ -76,6 +76,7 @@ static bool add_old_death(placer *self, hs_death death, hs_error *error) {
 static bool sort_deaths(placer *self, hs_error *error) {
     const hs_block *interval = &self->interval;
     for (size_t i = 0; self->placement != HS_PLACE_LATEST && i < interval->deaths.count; i++) {
+        hs_census_fetch_ahead(self->census, interval, i);
         hs_death death = interval->deaths.items[i];
         uint64_t born_before = hs_minus(interval->first_object, death.group * HS_GROUP_OBJECTS);
         uint64_t young_members = death.members & ~hs_bits_below(born_before);

@@ -199,6 +199,7 @@ static void total_deaths(hs_view *view, const hs_census *census) {
         uint64_t live_bytes = view->born_bytes.items[census->block.deaths.items[i].at] - dead;
         peak = hs_max(peak, live_bytes);
         view->peak_held_bytes = hs_max(view->peak_held_bytes, live_bytes + view->soft_bytes);
+        hs_census_fetch_ahead(census, &census->block, i);
         dead += take_death(view, census, i);
     }
 }

@@ -39,7 +39,7 @@ bool hs_hst_decode_origin(hs_cbor_map *header, hs_origin *origin, hs_error *erro
     origin->lacks_archive = hs_cbor_flag(header, "lacks_archive");
     origin->deaths_at_checkpoints = hs_cbor_flag(header, "deaths_at_checkpoints");
     hs_cbor_value layout = hs_cbor_member(header, "layout", HS_CBOR_MAP);
-    return !layout.kind || decode_layout((hs_cbor_map){layout, NULL}, &origin->layout, error);
+    return !layout.kind || decode_layout((hs_cbor_map){.value = layout}, &origin->layout, error);
 }
 
 // The caller frees it. NULL on failure.
@@ -51,7 +51,7 @@ static char *copy_text(hs_cbor_value value, hs_error *error) {
 }
 
 static bool add_type(hs_cbor_value entry, hs_stream *stream, hs_error *error) {
-    hs_cbor_map map = {entry, NULL};
+    hs_cbor_map map = {.value = entry};
     bool has_superclass = hs_cbor_member(&map, "superclass", HS_CBOR_NUMBER).kind;
     hs_type type = {
         .is_array = hs_cbor_member(&map, "element", HS_CBOR_NUMBER).kind,
@@ -174,7 +174,7 @@ bool hs_hst_decode_additions(hs_cbor_map *item, hs_stream *stream, hs_error *err
             if (!LISTS[i].add(hs_cbor_next(&list), stream, error))
                 return false;
     }
-    hs_cbor_map figures = {hs_cbor_member(item, "figures", HS_CBOR_MAP), NULL};
+    hs_cbor_map figures = {.value = hs_cbor_member(item, "figures", HS_CBOR_MAP)};
     return set_figures(figures, &stream->figures, error) &&
            add_shapes(hs_cursor_over(hs_cbor_member(item, "shapes", HS_CBOR_STRING).content),
                       &stream->catalog, error);

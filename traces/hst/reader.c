@@ -100,7 +100,7 @@ static bool decode_item(reader *self, hs_cbor_map item, hs_error *error) {
     self->deaths += self->block.deaths.count;
     self->events += self->block.events.count;
     self->has_end_mark = totals.kind;
-    return !totals.kind || check_totals(self, (hs_cbor_map){totals, NULL}, error);
+    return !totals.kind || check_totals(self, (hs_cbor_map){.value = totals}, error);
 }
 
 static bool accept_cut(const reader *self, hs_error *error) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "sim/base/arithmetic.h"
+#include "sim/base/array.h"
 
 // What the decoder found at one place: a scalar, a string, or the start of a container.
 typedef struct {
@@ -125,11 +126,27 @@ bool hs_cbor_is_text(hs_cbor_value value, const char *text) {
            memcmp(value.content.bytes, text, value.content.length) == 0;
 }
 
+static hs_cursor remember_members(hs_cbor_map *map) {
+    hs_cursor rest = hs_cursor_over(map->value.content);
+    hs_cursor_take(&rest, map->remembered_bytes);
+    for (; map->member_count < HS_LENGTH(map->members) && hs_cursor_left(&rest);
+         map->member_count++) {
+        map->members[map->member_count].key = hs_cbor_next(&rest);
+        map->members[map->member_count].value = hs_cbor_next(&rest);
+    }
+    map->remembered_bytes = map->value.content.length - hs_cursor_left(&rest);
+    return rest;
+}
+
 hs_cbor_value hs_cbor_member(hs_cbor_map *map, const char *key, hs_cbor_kind kind) {
-    hs_cursor members = hs_cursor_over(map->value.content);
-    while (map->value.kind == HS_CBOR_MAP && hs_cursor_left(&members)) {
-        bool is_wanted = hs_cbor_is_text(hs_cbor_next(&members), key);
-        hs_cbor_value value = hs_cbor_next(&members);
+    if (map->value.kind != HS_CBOR_MAP)
+        return (hs_cbor_value){0};
+    hs_cursor rest = remember_members(map);
+    for (size_t i = 0; i < map->member_count || hs_cursor_left(&rest); i++) {
+        bool is_remembered = i < map->member_count;
+        bool is_wanted =
+            hs_cbor_is_text(is_remembered ? map->members[i].key : hs_cbor_next(&rest), key);
+        hs_cbor_value value = is_remembered ? map->members[i].value : hs_cbor_next(&rest);
         if (is_wanted && value.kind == kind)
             return value;
         if (is_wanted)

@@ -34,11 +34,19 @@ hs_cbor_state hs_cbor_measure(hs_cbor_scan *scan, hs_bytes bytes);
 // The cursor must be over values that were measured whole. Absent at its end.
 hs_cbor_value hs_cbor_next(hs_cursor *cursor);
 
+enum { HS_CBOR_REMEMBERED_MEMBERS = 24 };
+
 // A map whose members are asked for by key and kind. One that is left out reads as zero or empty,
-// and so does a wrong one, which is noted: a reader can take them all and test once.
+// and so does a wrong one, which is noted: a reader can take them all and test once. Set `value`
+// and zero the rest.
 typedef struct {
     hs_cbor_value value;
     const char *wrong_key;
+    // To step over a member is to decode all that it holds, so each is stepped over once.
+    struct {
+        hs_cbor_value key, value;
+    } members[HS_CBOR_REMEMBERED_MEMBERS];
+    size_t member_count, remembered_bytes;
 } hs_cbor_map;
 
 hs_cbor_value hs_cbor_member(hs_cbor_map *map, const char *key, hs_cbor_kind kind);
