@@ -33,6 +33,7 @@ static const struct {
     {"peak_error_ppm", offsetof(hs_figures, peak_error_ppm)},
     {"lower_bound", offsetof(hs_figures, is_lower_bound)},
     {"footprint_bytes", offsetof(hs_figures, footprint_bytes)},
+    {"opens_mid_run", offsetof(hs_figures, opens_mid_run)},
     {"trend", offsetof(hs_figures, trend)},
     {"growth_bytes_per_day", offsetof(hs_figures, growth_bytes_per_day)},
     {"slowest_bytes_per_day", offsetof(hs_figures, slowest_bytes_per_day)},

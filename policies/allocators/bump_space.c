@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { STRETCH_CLUMPS = 256 };
+enum { TRACT_CLUMPS = 256 };
 
 bool hs_bump_allocate(hs_bump_space *space, const hs_request *request, uint64_t *offset_bytes) {
     if (request->bytes > hs_bump_room(space))
@@ -72,10 +72,10 @@ typedef struct {
     uint64_t offset_bytes, died_bytes, object_count;
 } marking;
 
-static void add_stretch(marking *pass, hs_stretch stretch) {
-    pass->object_count += stretch.object_count;
-    if (stretch.count >= STRETCH_CLUMPS / 4)
-        hs_array_push(&pass->space->stretches, stretch);
+static void add_tract(marking *pass, hs_tract tract) {
+    pass->object_count += tract.object_count;
+    if (tract.count >= TRACT_CLUMPS / 4)
+        hs_array_push(&pass->space->tracts, tract);
 }
 
 static void mark_clump(marking *pass) {
@@ -98,14 +98,14 @@ static void mark_clump(marking *pass) {
 static void mark_until(marking *pass, size_t end) {
     while (pass->next_clump < end) {
         size_t first = pass->kept;
-        while (pass->next_clump < end && pass->kept - first < STRETCH_CLUMPS)
+        while (pass->next_clump < end && pass->kept - first < TRACT_CLUMPS)
             mark_clump(pass);
-        add_stretch(pass, hs_stretch_of(pass->world, &pass->space->objects, first,
-                                        pass->kept - first, pass->rule));
+        add_tract(pass, hs_tract_of(pass->world, &pass->space->objects, first, pass->kept - first,
+                                    pass->rule));
     }
 }
 
-static void pass_over(marking *pass, hs_stretch intact) {
+static void pass_over(marking *pass, hs_tract intact) {
     pass->offset_bytes += intact.bytes;
     for (; pass->next_run < pass->earlier.count; pass->next_run++) {
         hs_dead_run run = pass->earlier.items[pass->next_run];
@@ -120,17 +120,17 @@ static void pass_over(marking *pass, hs_stretch intact) {
     intact.first = pass->kept;
     pass->kept += intact.count;
     pass->next_clump += intact.count;
-    add_stretch(pass, intact);
+    add_tract(pass, intact);
 }
 
 uint64_t hs_bump_mark(hs_bump_space *space, const hs_world *world, hs_soft_rule rule) {
     marking pass = {space, world, rule, space->runs, .offset_bytes = space->base_bytes};
     space->runs = space->spare_runs;
     space->runs.count = 0;
-    hs_stretches known = space->stretches;
-    space->stretches = (hs_stretches){0};
+    hs_tracts known = space->tracts;
+    space->tracts = (hs_tracts){0};
     for (size_t i = 0; i < known.count; i++)
-        if (hs_stretch_is_intact(world, &known.items[i], rule)) {
+        if (hs_tract_is_intact(world, &known.items[i], rule)) {
             mark_until(&pass, known.items[i].first);
             pass_over(&pass, known.items[i]);
         }
@@ -139,8 +139,8 @@ uint64_t hs_bump_mark(hs_bump_space *space, const hs_world *world, hs_soft_rule 
     add_run(&space->runs, pass.offset_bytes, objects_end(space) - pass.offset_bytes);
 
     // The last clump may yet gain members.
-    hs_stretch *last = space->stretches.count ? hs_array_last(&space->stretches) : NULL;
-    space->stretches.count -= last && last->first + last->count == pass.kept;
+    hs_tract *last = space->tracts.count ? hs_array_last(&space->tracts) : NULL;
+    space->tracts.count -= last && last->first + last->count == pass.kept;
     space->objects.clumps.count = pass.kept;
     space->objects.bytes -= pass.died_bytes;
     space->run_bytes += pass.died_bytes;
@@ -169,12 +169,12 @@ static void drop_leading_clumps(hs_bump_space *space, size_t gone) {
     if (gone)
         memmove(clumps, clumps + gone, space->objects.clumps.count * sizeof *clumps);
     size_t kept = 0;
-    for (size_t i = 0; i < space->stretches.count; i++)
-        if (space->stretches.items[i].first > gone) {
-            space->stretches.items[kept] = space->stretches.items[i];
-            space->stretches.items[kept++].first -= gone;
+    for (size_t i = 0; i < space->tracts.count; i++)
+        if (space->tracts.items[i].first > gone) {
+            space->tracts.items[kept] = space->tracts.items[i];
+            space->tracts.items[kept++].first -= gone;
         }
-    space->stretches.count = kept;
+    space->tracts.count = kept;
 }
 
 bool hs_bump_drain(hs_bump_space *space, const hs_world *world, hs_destination destination,
@@ -246,7 +246,7 @@ void hs_bump_walk(const hs_bump_space *space, const hs_world *world, uint32_t in
 
 void hs_bump_clear(hs_bump_space *space) {
     hs_roster_clear(&space->objects);
-    space->runs.count = space->stretches.count = 0;
+    space->runs.count = space->tracts.count = 0;
     space->run_bytes = 0;
     space->top_bytes = space->base_bytes;
 }
@@ -255,5 +255,5 @@ void hs_bump_free(hs_bump_space *space) {
     hs_roster_free(&space->objects);
     hs_array_free(&space->runs);
     hs_array_free(&space->spare_runs);
-    hs_array_free(&space->stretches);
+    hs_array_free(&space->tracts);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/base/arithmetic.h"
-#include "sim/engine/stretch.h"
+#include "sim/engine/tract.h"
 
 // Dead objects that have left the roster but still take up their place.
 typedef struct {
@@ -10,7 +10,7 @@ typedef struct {
 } hs_dead_run;
 
 typedef HS_ARRAY(hs_dead_run) hs_dead_runs;
-typedef HS_ARRAY(hs_stretch) hs_stretches;
+typedef HS_ARRAY(hs_tract) hs_tracts;
 
 // From the bottom: `base_bytes`, the objects with dead runs among them, then waste up to the top.
 // A zeroed space is empty; set its capacity.
@@ -22,7 +22,7 @@ typedef struct {
     uint64_t run_bytes;
     hs_dead_runs spare_runs;
     // Ascending. Whoever rearranges the clumps empties this.
-    hs_stretches stretches;
+    hs_tracts tracts;
 } hs_bump_space;
 
 // Where a collector sends objects. `take` removes the leading members that it has room for.

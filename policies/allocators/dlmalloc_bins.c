@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { STRETCH_BYTES = 512 };
+enum { ZONE_BYTES = 512 };
 
 static uint64_t list_of(uint64_t bytes) {
     return bytes / HS_CHUNK_ALIGNMENT_BYTES;
@@ -90,10 +90,10 @@ static uint64_t offset_of(const hs_bins *bins, hs_edge edge) {
 }
 
 static void add_to_index(hs_bins *bins, hs_chunk_id id) {
-    hs_array_extend(&bins->first_edges, offset_of(bins, 2 * id + 1) / STRETCH_BYTES + 1);
+    hs_array_extend(&bins->first_edges, offset_of(bins, 2 * id + 1) / ZONE_BYTES + 1);
     hs_array_extend(&bins->next_edges, 2 * (size_t)id + 2);
     for (hs_edge edge = 2 * id; edge <= 2 * id + 1; edge++) {
-        hs_edge *first = &bins->first_edges.items[offset_of(bins, edge) / STRETCH_BYTES];
+        hs_edge *first = &bins->first_edges.items[offset_of(bins, edge) / ZONE_BYTES];
         bins->next_edges.items[edge] = *first;
         *first = edge;
     }
@@ -101,7 +101,7 @@ static void add_to_index(hs_bins *bins, hs_chunk_id id) {
 
 static void remove_from_index(hs_bins *bins, hs_chunk_id id) {
     for (hs_edge edge = 2 * id; edge <= 2 * id + 1; edge++) {
-        hs_edge *link = &bins->first_edges.items[offset_of(bins, edge) / STRETCH_BYTES];
+        hs_edge *link = &bins->first_edges.items[offset_of(bins, edge) / ZONE_BYTES];
         while (*link != edge)
             link = &bins->next_edges.items[*link];
         *link = bins->next_edges.items[edge];
@@ -110,8 +110,8 @@ static void remove_from_index(hs_bins *bins, hs_chunk_id id) {
 
 // Free chunks never touch, so at most one has an edge there. 0 if none has.
 static hs_chunk_id find_chunk_at(const hs_bins *bins, uint64_t offset_bytes) {
-    size_t stretch = offset_bytes / STRETCH_BYTES;
-    hs_edge edge = stretch < bins->first_edges.count ? bins->first_edges.items[stretch] : 0;
+    size_t zone = offset_bytes / ZONE_BYTES;
+    hs_edge edge = zone < bins->first_edges.count ? bins->first_edges.items[zone] : 0;
     while (edge && offset_of(bins, edge) != offset_bytes)
         edge = bins->next_edges.items[edge];
     return edge / 2;

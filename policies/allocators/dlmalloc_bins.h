@@ -47,9 +47,9 @@ typedef struct {
     uint64_t has_sizes;                      // A bit for each of those words that is not 0.
     HS_ARRAY(hs_chunk_id) unlisted;          // By size, then oldest first.
 
-    // The index: for each stretch of the heap, a chain of the chunks that have an edge there.
+    // The index: for each zone of the heap, a chain of the chunks that have an edge there.
     bool is_indexed;
-    HS_ARRAY(hs_edge) first_edges; // By stretch.
+    HS_ARRAY(hs_edge) first_edges; // By zone.
     HS_ARRAY(hs_edge) next_edges;  // By edge.
 } hs_bins;
 

@@ -119,7 +119,7 @@ static void print_comparison(const arguments *given, const hs_answer *found) {
     say_remedy(&found->results[worst]);
     hs_run_summaries runs = hs_summarise_runs(found);
     say_table(outcome_table(&runs));
-    say_if_uncalibrated(given);
+    say_if_uncalibrated(&runs);
     hs_array_free(&runs);
     for (size_t i = 0; i < found->count; i++) {
         if (i != worst && !console_is_verbose() && !found->results[i].did_not_start)

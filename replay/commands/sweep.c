@@ -61,7 +61,7 @@ static void print_text(const arguments *given, const sweep *done, outside_heap o
     else
         say("This is one shard. Write each with --json, and 'heapsim merge' gives the advice.");
     say_table(outcome_table(is_abridged ? &key : &done->runs));
-    say_if_uncalibrated(given);
+    say_if_uncalibrated(&done->runs);
     say_caveats(done->document);
     say_what_verbose_adds(is_abridged ? "the other sizes, container limits and every assumption"
                                       : "container limits and every assumption");

@@ -74,10 +74,13 @@ static void run_each(what_if *answers, study *subject) {
             trial->config.heap_bytes = heap_to_show(answers, i);
     }
     hs_basis basis = answers->peaks.stream.origin.basis;
-    answers->observers = observers_attach(
-        &answers->models,
-        (observer){.keeps_usage = true,
-                   .keeps_addresses = basis == HS_BASIS_RECORDED || basis == HS_BASIS_DESCRIBED});
+    observer wanted = {.keeps_usage = true,
+                       .keeps_addresses =
+                           basis == HS_BASIS_RECORDED || basis == HS_BASIS_DESCRIBED};
+    // A heap that the user chose may fail early.
+    if (!answers->is_heap_given && !answers->leaks)
+        wanted.addresses = hs_address_history_for(answers->peaks.results[0].end.allocated_bytes);
+    answers->observers = observers_attach(&answers->models, wanted);
     answers->runs = study_replay(subject, &answers->models);
     answers->summaries = hs_summarise_runs(&answers->runs.found);
 }

@@ -1,5 +1,7 @@
 #include "replay/results/calibration.h"
 
+#include "policies/hotspot/flags/flags.h"
+#include "policies/own.h"
 #include "policies/registry.h"
 #include "replay/cli/console.h"
 #include "sim/base/units.h"
@@ -40,8 +42,53 @@ static void apply(hs_calibration fitted, const hs_policy *logged, model_choice *
     }
 }
 
+// False unless the input is a sample that can be read again.
+static bool read_sample(study *subject, hs_stream *sample) {
+    if (!(subject->format->families & HS_FAMILY_STREAM) || subject->sequel.dump_name ||
+        !(subject->files.will_reread || is_regular_file(subject->given->operands[0])))
+        return false;
+    hs_stream start = {0};
+    hs_error left_to_the_replay;
+    bool is_sample = hs_source_skim(study_source(subject), false, &start, &left_to_the_replay) &&
+                     start.origin.basis == HS_BASIS_SAMPLED;
+    hs_stream_free(&start);
+    return is_sample && hs_source_skim(study_source(subject), true, sample, &left_to_the_replay);
+}
+
+static bool choose_sampled_jvm(const hs_stream *sample, hs_trial *like) {
+    const char *name = hs_policy_of_collector(hs_stream_property(sample, "collector"));
+    hs_jvm_choice jvm = {0};
+    hs_error ignored;
+    bool is_known = name && hs_policy_choose(name, &like->policy, &like->config, &ignored);
+    // The flags of a JVM that has run are right, but need not name its collector or its size.
+    if (is_known && hs_jvm_choose(hs_stream_property(sample, "flags"), 0, &jvm, &ignored))
+        is_known = hs_config_suggest_all(&like->config, hs_text_string(&jvm.parameters), &ignored);
+    hs_jvm_choice_free(&jvm);
+    return is_known;
+}
+
+static void calibrate_on_sample(study *subject, model_choice *choice) {
+    hs_stream sample = {0};
+    hs_trial like = {0};
+    hs_calibration fitted;
+    if (read_sample(subject, &sample) && choose_sampled_jvm(&sample, &like) &&
+        hs_calibrate_on_sample(study_source(subject), &like, &sample.figures, &fitted)) {
+        apply(fitted, like.policy, choice);
+        const hs_run_totals *timed = &sample.figures.logged;
+        hs_notes_add(&choice->assumptions,
+                     "GC times are calibrated on the sampled JVM's own %s pauses under %s, where "
+                     "they are %.2f times the model's. Other collectors take that factor, and are "
+                     "less certain.",
+                     hs_count_label(timed->timed - timed->full_pauses).text, like.policy->name,
+                     fitted.work_scale);
+    }
+    hs_stream_free(&sample);
+}
+
 void calibrate_models(study *subject, model_choice *choice) {
     const arguments *given = subject->given;
+    if (!option_is_given(given, "calibrate"))
+        calibrate_on_sample(subject, choice);
     for (size_t i = 0; i < given->options.count; i++) {
         if (strcmp(given->options.items[i].name, "calibrate") != 0)
             continue;

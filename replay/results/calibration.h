@@ -1,7 +1,7 @@
-// --calibrate: the costs of the chosen models, fitted to real runs.
+// The costs of the chosen models, fitted to real runs.
 #pragma once
 
 #include "replay/results/study.h"
 
-// Does nothing without that option. Exits on a failure.
+// To the logs of --calibrate, or else to the pauses that a sample timed. Exits on a failure.
 void calibrate_models(study *subject, model_choice *choice);

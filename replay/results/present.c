@@ -28,8 +28,11 @@ void say_caveats(const json_t *document) {
     hs_notes_free(&notes);
 }
 
-void say_if_uncalibrated(const arguments *given) {
-    if (!option_is_given(given, "calibrate") && !console_is_verbose())
+void say_if_uncalibrated(const hs_run_summaries *runs) {
+    bool is_calibrated = false;
+    for (size_t i = 0; i < runs->count; i++)
+        is_calibrated |= runs->items[i].is_calibrated;
+    if (!is_calibrated && !console_is_verbose())
         say("GC times are rough estimates; --calibrate LOG fits them to your machine.");
 }
 

@@ -12,7 +12,7 @@ extern const option_spec gate_options[]; // --fail-on-oom
 bool present(const arguments *given, json_t *document, void (*print_csv)(const json_t *results));
 void say_caveats(const json_t *document);
 // The line under a table of GC times; nothing if they are calibrated, or if all caveats are shown.
-void say_if_uncalibrated(const arguments *given);
+void say_if_uncalibrated(const hs_run_summaries *runs);
 // Those that always hold are left to --verbose.
 void say_assumptions(const hs_notes *all);
 int exit_status_of(const arguments *given, const hs_run_summaries *runs);

@@ -99,6 +99,7 @@ static hs_run_summary summary_of(const json_t *record) {
         .gc_share = json_real_at(record, "pauses.share"),
         .p99_seconds = json_real_at(record, "pauses.p99_seconds"),
         .effort = json_real_at(record, "gc.effort"),
+        .is_calibrated = json_is_true(json_find(record, "pauses.calibrated")),
         .is_thrashing = json_is_true(json_find(record, "gc.thrashing")),
         .empties_soft_cache = json_is_true(json_find(record, "gc.empties_soft_cache")),
         .did_not_start = is_oom && json_count_at(record, "oom.request_bytes") == HS_UNKNOWN,

@@ -59,6 +59,10 @@ static void paint(void *context, const hs_extent *extent) {
     }
 }
 
+hs_address_history hs_address_history_for(uint64_t allocated_bytes) {
+    return (hs_address_history){.column_bytes = allocated_bytes / HS_HISTORY_COLUMNS + 1};
+}
+
 void hs_address_history_sample(hs_address_history *history, const hs_world *world) {
     uint64_t allocated_bytes = hs_allocated_bytes(world);
     history->column_bytes = hs_max(history->column_bytes, FIRST_COLUMN_BYTES);

@@ -22,6 +22,8 @@ typedef struct {
     uint64_t column_bytes;
 } hs_address_history;
 
+// For a run of known length. It then paints no column that it would drop.
+hs_address_history hs_address_history_for(uint64_t allocated_bytes);
 // Call this from the listener's `sampled`. It walks the heap when a column is due.
 void hs_address_history_sample(hs_address_history *history, const hs_world *world);
 void hs_address_history_free(hs_address_history *history);

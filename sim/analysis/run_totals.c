@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "sim/base/arithmetic.h"
+#include "sim/engine/world.h"
 
 static uint64_t nanoseconds(double seconds) {
     return (uint64_t)(1e9 * fmin(fmax(seconds, 0), 1e9));
@@ -29,9 +30,14 @@ void hs_run_totals_add(hs_run_totals *totals, const hs_collection *collection, u
         collection->is_concurrent ? nanoseconds(collection->total_seconds) : 0;
 }
 
+// A sample cannot tell the kinds of the JVM's own collections, so only those that it forced count
+// as full.
 static void count_replayed(void *context, const hs_world *world, const hs_collection *collection) {
-    (void)world;
-    hs_run_totals_add(context, collection, 1);
+    hs_collection counted = *collection;
+    counted.allocated_bytes -= world->opening_bytes;
+    if (world->trial->forces_gc && !world->is_forcing)
+        counted.kind = HS_COLLECTION_YOUNG;
+    hs_run_totals_add(context, &counted, 1);
 }
 
 hs_listener hs_run_totals_listener(hs_run_totals *totals) {

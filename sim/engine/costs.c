@@ -42,6 +42,7 @@ bool hs_calibration_correct(hs_calibration *used, const hs_run_totals *real,
 
 hs_calibration hs_calibration_for_another(hs_calibration own) {
     own.cycle_pause_scale = own.work_scale;
+    own.is_borrowed = true;
     return own;
 }
 

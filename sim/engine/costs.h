@@ -13,6 +13,7 @@ typedef struct {
     double cycle_pause_scale;        // For the short pauses of a concurrent collection.
     double program_seconds_per_byte; // Outside pauses; 0 if unknown.
     uint64_t gc_threads;             // Of the real run; 0 if unknown.
+    bool is_borrowed;                // From a run of another collector.
     bool steers;                     // The collector's own decisions see the scale too.
 } hs_calibration;
 

@@ -1,6 +1,8 @@
-// The source decodes the next block while the workers take the trials through this one. The census
-// and the views change only between rounds, so the trials share them without locks.
+// The source decodes the next block while the workers take the views, and then the trials, through
+// this one. The census changes only between rounds, and a view only before its first trial runs.
 #include "sim/engine/replay.h"
+
+#include <pthread.h>
 
 #include "sim/base/memory.h"
 #include "sim/engine/placer.h"
@@ -9,30 +11,61 @@
 #include "sim/engine/workers.h"
 
 typedef struct {
+    hs_view view;
+    pthread_mutex_t lock;
+    bool is_behind, is_broken;
+    hs_error error;
+} shared_view;
+
+typedef struct {
+    hs_world *world;
+    shared_view *shared;
+} runner;
+
+typedef struct {
     const hs_trial *trials;
     hs_result *results;
     size_t trial_count;
     hs_stream *stream;
     hs_census census;
-    hs_view *views;
+    shared_view *views;
     size_t view_count;
     hs_world *worlds;
-    HS_ARRAY(hs_world *) running;
+    HS_ARRAY(runner) running;
     hs_workers *workers;
 } replay;
 
-static void run_trial(void *context, size_t index) {
-    const replay *self = context;
-    hs_trial_run_block(self->running.items[index]);
+static bool catch_up(shared_view *shared, const hs_census *census) {
+    pthread_mutex_lock(&shared->lock);
+    if (shared->is_behind)
+        shared->is_broken = !hs_view_update(&shared->view, census, &shared->error);
+    shared->is_behind = false;
+    bool is_good = !shared->is_broken;
+    pthread_mutex_unlock(&shared->lock);
+    return is_good;
 }
 
-static hs_view *view_for(replay *self, const hs_layout *layout) {
+// The views come first, so that each has a worker of its own.
+static void run_task(void *context, size_t index) {
+    const replay *self = context;
+    if (index < self->view_count) {
+        catch_up(&self->views[index], &self->census);
+        return;
+    }
+    runner next = self->running.items[index - self->view_count];
+    if (catch_up(next.shared, &self->census))
+        hs_trial_run_block(next.world);
+}
+
+static shared_view *view_for(replay *self, const hs_layout *layout) {
     for (size_t i = 0; i < self->view_count; i++)
-        if (hs_layout_equal(&self->views[i].sizer.layout, layout))
+        if (hs_layout_equal(&self->views[i].view.sizer.layout, layout))
             return &self->views[i];
-    hs_view *view = &self->views[self->view_count++];
-    view->sizer = (hs_sizer){.layout = *layout, .recorded = self->stream->origin.layout};
-    return view;
+    shared_view *shared = &self->views[self->view_count++];
+    *shared =
+        (shared_view){.view.sizer = {.layout = *layout, .recorded = self->stream->origin.layout},
+                      .lock = PTHREAD_MUTEX_INITIALIZER};
+    return shared;
 }
 
 static void state_assumptions(hs_world *world) {
@@ -53,12 +86,13 @@ static bool start_trial(replay *self, size_t index, hs_error *error) {
         trial->policy->layout ? trial->policy->layout(&trial->config, &origin) : (hs_layout){0};
     if (!hs_layout_check(&layout, error))
         return hs_fail_within(error, "%s", trial->policy->name);
-    hs_view *view = view_for(self, &layout);
-    if (!hs_view_update(view, &self->census, &self->stream->catalog, error))
+    shared_view *shared = view_for(self, &layout);
+    hs_view_size_shapes(&shared->view, &self->stream->catalog);
+    if (!hs_view_update(&shared->view, &self->census, error))
         return false;
     hs_world *world = &self->worlds[index];
     *world = (hs_world){.census = &self->census,
-                        .view = view,
+                        .view = &shared->view,
                         .trial = trial,
                         .figures = self->stream->figures,
                         .origin = origin,
@@ -69,7 +103,7 @@ static bool start_trial(replay *self, size_t index, hs_error *error) {
         return trial->may_not_start;
     }
     state_assumptions(world);
-    hs_array_push(&self->running, world);
+    hs_array_push(&self->running, (runner){world, shared});
     return true;
 }
 
@@ -88,25 +122,18 @@ static bool finish_round(replay *self, hs_error *error) {
     hs_workers_finish_round(self->workers);
     size_t kept = 0;
     for (size_t i = 0; i < self->running.count; i++) {
-        hs_world *world = self->running.items[i];
-        if (world->is_broken) {
-            *error = world->error;
+        runner each = self->running.items[i];
+        if (each.shared->is_broken || each.world->is_broken) {
+            *error = each.shared->is_broken ? each.shared->error : each.world->error;
             return false;
         }
-        if (world->has_ended)
-            hs_trial_release(world);
+        if (each.world->has_ended)
+            hs_trial_release(each.world);
         else
-            self->running.items[kept++] = world;
+            self->running.items[kept++] = each;
     }
     self->running.count = kept;
     return true;
-}
-
-static bool is_in_use(const replay *self, const hs_view *view) {
-    for (size_t i = 0; i < self->running.count; i++)
-        if (self->running.items[i]->view == view)
-            return true;
-    return false;
 }
 
 static hs_flow take(void *context, const hs_block *block, hs_error *error) {
@@ -117,18 +144,20 @@ static hs_flow take(void *context, const hs_block *block, hs_error *error) {
         return HS_FLOW_ENOUGH;
     if (!hs_census_admit(&self->census, block, error))
         return HS_FLOW_FAILED;
-    for (size_t i = 0; i < self->view_count; i++)
-        if (is_in_use(self, &self->views[i]) &&
-            !hs_view_update(&self->views[i], &self->census, &self->stream->catalog, error))
-            return HS_FLOW_FAILED;
-    hs_workers_start_round(self->workers, self->running.count);
+    for (size_t i = 0; i < self->running.count; i++) {
+        shared_view *shared = self->running.items[i].shared;
+        hs_view_size_shapes(&shared->view, &self->stream->catalog);
+        shared->is_behind = true;
+    }
+    hs_workers_start_round(self->workers, self->view_count + self->running.count);
     return HS_FLOW_MORE;
 }
 
 static bool end_trials(replay *self, hs_error *error) {
-    hs_workers_finish_round(self->workers);
+    if (!finish_round(self, error))
+        return false;
     for (size_t i = 0; i < self->running.count; i++)
-        hs_trial_end(self->running.items[i]);
+        hs_trial_end(self->running.items[i].world);
     return finish_round(self, error);
 }
 
@@ -137,7 +166,7 @@ static void release(replay *self) {
     for (size_t i = 0; i < self->trial_count; i++)
         hs_trial_release(&self->worlds[i]);
     for (size_t i = 0; i < self->view_count; i++)
-        hs_view_free(&self->views[i]);
+        hs_view_free(&self->views[i].view);
     hs_census_free(&self->census);
     hs_array_free(&self->running);
     free(self->views);
@@ -154,7 +183,7 @@ bool hs_replay(hs_source source, hs_stream *stream, const hs_trial *trials, size
                    .stream = stream,
                    .views = hs_alloc(trial_count, sizeof *self.views),
                    .worlds = hs_alloc(trial_count, sizeof *self.worlds)};
-    self.workers = hs_workers_create((unsigned)hs_min(options.jobs, trial_count), run_trial, &self);
+    self.workers = hs_workers_create((unsigned)hs_min(options.jobs, trial_count), run_task, &self);
     bool ok = hs_read_placing_deaths(source, stream, options.placement, &self.census,
                                      (hs_sink){begin, take, &self}, error) &&
               end_trials(&self, error);

@@ -76,6 +76,9 @@ typedef struct {
     double stall_seconds;   // The program waited for a concurrent collector. Not among the pauses.
     double clock_seconds;   // How long the program ran, stalls included, with or without a clock.
     uint64_t stopping_collections; // Those that were not concurrent.
+    // Of a stream that opens mid-run: the pause of a full collection, and how much of the old
+    // generation's room the run has filled on the way to one.
+    double full_pause_seconds, old_filled_share;
 
     bool has_peak;
     hs_heap_state at_peak; // After the collection that left most in use.

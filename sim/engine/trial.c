@@ -170,6 +170,22 @@ static void tell_time(hs_world *world, const hs_event *event) {
     notify(world, event->kind);
 }
 
+// The objects that a running program already had are old, so the opening ends with a collection.
+static void pass_checkpoint(hs_world *world) {
+    if (!world->is_opening && !world->trial->forces_gc)
+        return;
+    hs_clock_ring(world);
+    world->is_forcing = true;
+    notify(world, HS_EVENT_EXPLICIT_GC);
+    world->is_forcing = false;
+    if (!world->is_opening)
+        return;
+    world->is_opening = false;
+    world->opening_bytes = hs_allocated_bytes(world);
+    world->opening_seconds = fmax(world->seconds, 0);
+    world->result->stall_seconds = world->reported_stall_seconds = 0;
+}
+
 static void handle_event(hs_world *world, const hs_event *event) {
     switch (event->kind) {
     case HS_EVENT_THREAD:
@@ -190,6 +206,7 @@ static void handle_event(hs_world *world, const hs_event *event) {
         world->is_resident = event->value >= world->residence.space_address;
         break;
     case HS_EVENT_CHECKPOINT:
+        pass_checkpoint(world);
         break;
     default:
         hs_clock_ring(world);
@@ -241,6 +258,7 @@ bool hs_trial_start(hs_world *world, hs_error *error) {
     const hs_config *config = &world->trial->config;
     world->policy = world->trial->policy;
     world->seconds = NAN;
+    world->is_opening = world->figures.opens_mid_run;
     hs_clock_start(&world->clock, config);
     start_costs(world);
     if (check_heap_size(world->policy, config, error))
@@ -289,7 +307,8 @@ void hs_trial_end(hs_world *world) {
     hs_pause_totals_scale_tail(&result->pauses, world->costs.calibration.tail_scale);
     double pace = world->costs.calibration.program_seconds_per_byte;
     result->program_seconds =
-        pace > 0 ? pace * (double)result->end.allocated_bytes : world->seconds;
+        pace > 0 ? pace * (double)(result->end.allocated_bytes - world->opening_bytes)
+                 : world->seconds - world->opening_seconds;
     world->has_ended = true;
 }
 

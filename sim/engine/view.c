@@ -20,7 +20,7 @@ static uint32_t traits_of(const hs_type *type) {
                                                          : HS_TRAIT_PRIMITIVE_ARRAY);
 }
 
-static void size_new_shapes(hs_view *view, const hs_catalog *catalog) {
+void hs_view_size_shapes(hs_view *view, const hs_catalog *catalog) {
     for (size_t i = view->bytes_by_shape.count; i < catalog->shapes.count; i++) {
         const hs_shape *shape = &catalog->shapes.items[i];
         const hs_type *type = &catalog->types.items[shape->type];
@@ -221,10 +221,8 @@ static void add_level(hs_view *view, const hs_event *clock) {
                                             .bytes = live_bytes_at(view, clock)});
 }
 
-bool hs_view_update(hs_view *view, const hs_census *census, const hs_catalog *catalog,
-                    hs_error *error) {
+bool hs_view_update(hs_view *view, const hs_census *census, hs_error *error) {
     const hs_block *block = &census->block;
-    size_new_shapes(view, catalog);
     if (!total_births(view, block))
         return hs_fail(error, "the stream allocates more than 4 EiB, which is the limit");
     release_dead_pages(view, census);

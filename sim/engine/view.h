@@ -33,9 +33,9 @@ typedef struct {
     HS_ARRAY(hs_checkpoint) checkpoints;
 } hs_view;
 
-// After each hs_census_admit.
-bool hs_view_update(hs_view *view, const hs_census *census, const hs_catalog *catalog,
-                    hs_error *error);
+// After each hs_census_admit, first the one and then the other. Only the first reads the catalog.
+void hs_view_size_shapes(hs_view *view, const hs_catalog *catalog);
+bool hs_view_update(hs_view *view, const hs_census *census, hs_error *error);
 void hs_view_free(hs_view *view);
 
 // Of members of a group that are alive at some point of the block.

@@ -126,10 +126,19 @@ static void add_to_result(hs_world *world, const hs_collection *collection) {
     result->pauses.count++;
     result->pauses.total_seconds += collection->pause_seconds;
     hs_pause_bins_add(&world->pause_bins, collection->pause_seconds);
+    if (world->figures.opens_mid_run && collection->old.capacity_bytes > world->old_floor_bytes)
+        result->old_filled_share =
+            (double)hs_minus(collection->old.after_bytes, world->old_floor_bytes) /
+            (double)(collection->old.capacity_bytes - world->old_floor_bytes);
     if (!result->has_peak || collection->heap.after_bytes > result->at_peak.usage.used_bytes) {
         result->at_peak = hs_world_state(world);
         result->has_peak = true;
     }
+}
+
+static void note_opening(hs_world *world, const hs_collection *collection) {
+    world->result->full_pause_seconds = collection->pause_seconds;
+    world->old_floor_bytes = collection->old.after_bytes;
 }
 
 void hs_collected(hs_world *world, hs_collection *collection) {
@@ -140,8 +149,10 @@ void hs_collected(hs_world *world, hs_collection *collection) {
     memcpy(&whole, collection, known_bytes);
     complete_record(world, &whole);
     memcpy(collection, &whole, known_bytes);
-    add_to_result(world, &whole);
+    (world->is_opening ? note_opening : add_to_result)(world, &whole);
     hs_world_check(world);
+    if (world->is_opening)
+        return;
     if (listener->collected)
         listener->collected(listener->context, world, &whole);
     if (listener->logged && world->policy->log_collection) {

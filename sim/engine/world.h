@@ -32,6 +32,13 @@ struct hs_world {
     bool is_resident;      // The next birth is at `residence`.
     hs_residence residence;
 
+    // While the stream rebuilds the heap of a running program, collections are not reported.
+    bool is_opening;
+    bool is_forcing; // The collection in hand is that of a checkpoint.
+    uint64_t opening_bytes;
+    double opening_seconds;
+    uint64_t old_floor_bytes; // What the opening left in the old generation.
+
     // Refused objects are alive in the stream, but not in this heap. A group maps to the members
     // that it did not refuse, and a cohort to its first refused member.
     hs_idmap unrefused_by_group, first_refused_by_cohort;

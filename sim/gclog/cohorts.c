@@ -303,7 +303,7 @@ static void write_failure(writer *self, const hs_log_failure *failure, hs_placem
 }
 
 static void write_points(writer *self, const hs_gclog *log, const hs_live_set *live,
-                         hs_placement placement) {
+                         hs_placement placement, bool opens_mid_run) {
     const hs_log_failure *failures = log->failures.items;
     size_t next = 0;
     double surviving_share = 0;
@@ -311,7 +311,9 @@ static void write_points(writer *self, const hs_gclog *log, const hs_live_set *l
         const hs_live_point *point = &live->points.items[i];
         const hs_live_point *before = i ? point - 1 : &(hs_live_point){0};
         write_interval(self, plan_interval(self, before, point, placement, &surviving_share));
-        if (point->is_explicit)
+        if (i == 0 && opens_mid_run)
+            hs_builder_mark(&self->builder, HS_EVENT_CHECKPOINT);
+        else if (point->is_explicit)
             hs_builder_mark(&self->builder, HS_EVENT_EXPLICIT_GC);
         size_t entry_count = (size_t)(point->entry - log->entries.items) + 1;
         for (; next < log->failures.count && failures[next].entries_before <= entry_count; next++)
@@ -414,7 +416,7 @@ bool hs_gclog_write_stream(const hs_gclog *log, const hs_live_set *live, hs_plac
             "shares of allocation, by samples; their sizes, and which of them live, are not known");
     writer self = writer_for(log, live, &stream->catalog, error);
     hs_builder_start(&self.builder, stream, sink, error);
-    write_points(&self, log, live, placement);
+    write_points(&self, log, live, placement, stream->figures.opens_mid_run);
     hs_array_free(&self.types.shares);
     hs_array_free(&self.newcomers.cohorts);
     for (size_t age = 0; age < self.age_count; age++)

@@ -14,6 +14,7 @@ const char *const hs_collection_kind_names[HS_COLLECTION_KIND_COUNT] = {"young",
 hs_gclog hs_gclog_start(void) {
     return (hs_gclog){.exit_seconds = NAN,
                       .exit_used_bytes = HS_UNKNOWN,
+                      .first_number = HS_UNKNOWN,
                       .resolution_bytes = HS_KIB,
                       .process.id = HS_UNKNOWN};
 }
@@ -196,6 +197,17 @@ void hs_gclog_settle_from(hs_gclog *log, size_t first) {
 
 hs_log_capacities hs_gclog_capacities(const hs_gclog *log) {
     return log->largest;
+}
+
+bool hs_gclog_opens_mid_run(const hs_gclog *log) {
+    if (log->setup.runtime != HS_RUNTIME_HOTSPOT || log->last_run || !log->entries.count)
+        return false;
+    if (hs_is_known(log->first_number))
+        return log->first_number > 0;
+    // Until its first collection, a JVM's old generation is all but empty.
+    const hs_collection *first = &log->entries.items[0].collection;
+    return hs_entry_has_level(&log->entries.items[0]) &&
+           first->young.before_bytes < first->heap.before_bytes / 10 * 9;
 }
 
 bool hs_gclog_has_clock(const hs_gclog *log) {

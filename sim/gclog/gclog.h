@@ -118,6 +118,7 @@ typedef struct {
     hs_log_capacities largest;      // In that run. Set by hs_gclog_settle.
     HS_ARRAY(hs_log_pause) pauses;
     HS_ARRAY(hs_log_failure) failures; // OutOfMemoryErrors that the log names.
+    uint64_t first_number;             // The JVM's own, of the first collection; or HS_UNKNOWN.
     hs_log_backlog backlog[HS_COLLECTION_KIND_COUNT];
     double nested_pause_seconds; // Of pauses that are also part of another.
     uint64_t stalls;             // Threads that had to wait for a concurrent collection.
@@ -169,6 +170,8 @@ void hs_gclog_settle(hs_gclog *log);
 void hs_gclog_settle_from(hs_gclog *log, size_t first);
 
 hs_log_capacities hs_gclog_capacities(const hs_gclog *log);
+// The JVM had collected before the log begins, as in a rotated file or a late flight recording.
+bool hs_gclog_opens_mid_run(const hs_gclog *log);
 bool hs_gclog_has_clock(const hs_gclog *log);
 // Allocated since the entry before.
 uint64_t hs_gclog_fresh_bytes(const hs_gclog *log, size_t index);

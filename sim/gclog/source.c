@@ -87,17 +87,26 @@ static void state_check(hs_stream *known, const hs_trial *trial) {
 }
 
 // A log may start anywhere in a run, so the program's pace is taken after its first collection.
-static void add_up_log(const hs_gclog *log, hs_run_totals *totals) {
+static void add_up_log(const hs_logged_run *run, hs_run_totals *totals) {
+    const hs_gclog *log = &run->log;
     const hs_log_entry *first = &log->entries.items[log->last_run],
                        *last = hs_array_last(&log->entries);
-    hs_run_totals opening = {0};
-    hs_run_totals_add(&opening, &first->collection, first->count);
+    if (run->known.figures.opens_mid_run) {
+        // A replay has no pause for the opening to set against this one.
+        for (; first <= run->live.points.items[0].entry; first++) {
+            hs_collection untimed = first->collection;
+            untimed.pause_seconds = NAN;
+            hs_run_totals_add(totals, &untimed, first->count);
+        }
+    }
+    hs_run_totals earliest = {0};
+    hs_run_totals_add(&earliest, &first->collection, first->count);
     for (const hs_log_entry *entry = first; entry <= last; entry++)
         hs_run_totals_add(totals, &entry->collection, entry->count);
-    uint64_t later_bytes = totals->allocated_bytes - opening.allocated_bytes;
+    uint64_t later_bytes = totals->allocated_bytes - earliest.allocated_bytes;
     double later_seconds = hs_entry_end_seconds(last) - hs_entry_end_seconds(first) -
-                           (double)(totals->pause_nanoseconds - opening.pause_nanoseconds) / 1e9;
-    if (log->last_run)
+                           (double)(totals->pause_nanoseconds - earliest.pause_nanoseconds) / 1e9;
+    if (first > log->entries.items)
         totals->allocated_bytes -= first[-1].collection.allocated_bytes;
     if (later_bytes && later_seconds > 0)
         totals->program_nanoseconds = (uint64_t)fmin(
@@ -109,7 +118,7 @@ static void add_up_log(const hs_gclog *log, hs_run_totals *totals) {
 // Replays the stream at the log's own settings.
 static bool check_against_log(hs_logged_run *run, hs_error *error) {
     hs_figures *figures = &run->known.figures;
-    add_up_log(&run->log, &figures->logged);
+    add_up_log(run, &figures->logged);
     hs_stream_set_property(&run->known, HS_CHECKED_POLICY, "no policy");
     hs_trial trial = {.verdict_only = true,
                       .may_not_start = true,
@@ -167,6 +176,7 @@ static bool analyse(hs_logged_run *run, hs_error *error) {
     hs_notes_add_all(&run->known.warnings, &log->warnings);
     hs_gclog_state_assumptions(log, &run->live, &run->known.assumptions);
     state_doubt(run);
+    run->known.figures.opens_mid_run = run->live.points.count > 1 && hs_gclog_opens_mid_run(log);
     run->known.figures.footprint_bytes = log->footprint_bytes;
     if (log->footprint_bytes)
         hs_notes_add(

@@ -18,6 +18,7 @@ hs_run_summary hs_summarise_run(const hs_model *model, const hs_result *result) 
         .gc_share = hs_result_gc_share(result),
         .p99_seconds = result->pauses.p99_seconds,
         .effort = hs_result_effort(result),
+        .is_calibrated = result->is_calibrated,
         .is_thrashing = hs_result_is_thrashing(result),
         .empties_soft_cache = hs_result_empties_soft_cache(result),
         .did_not_start = result->did_not_start,

@@ -11,7 +11,7 @@ typedef struct {
     uint64_t heap_bytes, peak_live_bytes, young_collections, full_collections;
     uint64_t cycles; // Of a collector that stalls, which does most of its work in those.
     double effort, gc_share, p99_seconds;
-    bool is_thrashing, empties_soft_cache, did_not_start;
+    bool is_calibrated, is_thrashing, empties_soft_cache, did_not_start;
     const char *oom_cause; // NULL if it survives.
     uint64_t oom_allocated_bytes;
     double oom_seconds; // Of the failure, or forecast for a leak that survived; else NAN.

@@ -19,7 +19,10 @@ enum { COARSE_STRIDE = 4, TOP_RUNG = 44, SAFETY_RUNGS = 2, MOST_CHANGES = 3 };
 
 // A change must promise more than the model's own noise.
 #define WORTHWHILE 0.9
-// With those in grade_run, these cover 8 or 9 in 10 of the runs that the costs were fitted to.
+// Where full collections are just under 1% of the pauses, a few more would make the p99 leap. So
+// the pause that counts is the one that only this share exceeds.
+#define TAIL_SHARE 0.0025
+// About the models' errors, as docs/accuracy.md has them.
 static const hs_goals CALIBRATED_MARGINS = {1.4, 1.25}, UNCALIBRATED_MARGINS = {2, 2};
 
 typedef struct {
@@ -113,11 +116,31 @@ typedef struct {
 // Where a recorder could not see all that was alive, collections may have that much more to do.
 static hs_goals margins_for(const tuning_job *job, const tuner *self, const hs_result *result) {
     const hs_stream *stream = &job->tuned->peaks.stream;
-    hs_goals margins = result->is_calibrated ? CALIBRATED_MARGINS : UNCALIBRATED_MARGINS;
+    hs_goals margins = result->is_calibrated && !self->given->calibration.is_borrowed
+                           ? CALIBRATED_MARGINS
+                           : UNCALIBRATED_MARGINS;
     double unseen = stream->origin.basis == HS_BASIS_RECORDED
                         ? 1 + (double)stream->figures.peak_more_bytes / (double)self->peak_bytes
                         : 1;
     return (hs_goals){unseen * margins.pause_seconds, unseen * margins.gc_share};
+}
+
+static bool has_cost(const hs_policy *policy, hs_collection_kind kind) {
+    return hs_cost_seconds(&policy->costs[kind], (hs_work){1, 1, 1, 1}) > 0;
+}
+
+// Part of a run may end before the old generation first fills. A collector that has no cycles then
+// owes a share of a full collection, which a longer run would show.
+static hs_goals expected_of(const hs_policy *policy, const hs_result *result) {
+    hs_goals seen = {fmax(result->pauses.p99_75_seconds, 0), fmax(hs_result_gc_share(result), 0)};
+    if (result->collections[HS_COLLECTION_FULL] || has_cost(policy, HS_COLLECTION_CYCLE) ||
+        !(result->old_filled_share > 0))
+        return seen;
+    double owed_seconds = result->old_filled_share * result->full_pause_seconds;
+    bool is_in_tail = result->old_filled_share > TAIL_SHARE * (double)result->pauses.count;
+    return (hs_goals){is_in_tail ? fmax(seen.pause_seconds, result->full_pause_seconds)
+                                 : seen.pause_seconds,
+                      seen.gc_share * (1 + owed_seconds / result->pauses.total_seconds)};
 }
 
 static grade grade_run(const tuning_job *job, const tuner *self, const hs_result *result) {
@@ -133,12 +156,11 @@ static grade grade_run(const tuning_job *job, const tuner *self, const hs_result
         (basis == HS_BASIS_SAMPLED || basis == HS_BASIS_INFERRED))
         return (grade){INFINITY, HS_BINDS_LENGTH};
     hs_goals goals = job->request->goals, margins = margins_for(job, self, result);
-    // A few pauses average out less than many. And where full collections are just under 1% of the
-    // pauses, a few more of them would make the p99 leap.
-    double luck = 1 + 1 / sqrt((double)result->pauses.count + 1);
-    double pause =
-        luck * margins.pause_seconds * fmax(result->pauses.p99_75_seconds, 0) / goals.pause_seconds;
-    double share = luck * margins.gc_share * fmax(hs_result_gc_share(result), 0) / goals.gc_share;
+    hs_goals expected = expected_of(self->given->policy, result);
+    // A few pauses average out less than many.
+    double scatter = 1 + 1 / sqrt((double)result->pauses.count + 1);
+    double pause = scatter * margins.pause_seconds * expected.pause_seconds / goals.pause_seconds;
+    double share = scatter * margins.gc_share * expected.gc_share / goals.gc_share;
     return (grade){fmax(pause, share), pause > share ? HS_BINDS_PAUSE : HS_BINDS_SHARE};
 }
 
@@ -162,6 +184,15 @@ typedef struct {
     grade graded;
 } choice;
 
+// A reading of the stream costs as much as several runs. So one that has to be made also takes the
+// rungs that may be wanted next.
+static choice await_rungs(tuner *self, int rung, int stride, hs_binding binding) {
+    for (int ahead = 1; ahead < COARSE_STRIDE; ahead++)
+        if (rung + ahead * stride >= 0 && rung + ahead * stride <= FAR_RUNG)
+            result_at(self, &self->settings, rung + ahead * stride);
+    return (choice){rung, {NAN, binding}};
+}
+
 // The lowest rung that meets the goals, or else the nearest miss. Its shortfall is NAN while there
 // are runs to do.
 static choice choose_rung(const tuning_job *job, tuner *self) {
@@ -170,7 +201,7 @@ static choice choose_rung(const tuning_job *job, tuner *self) {
          rung += COARSE_STRIDE) {
         grade graded = grade_rung(job, self, rung);
         if (isnan(graded.shortfall))
-            return (choice){rung, graded};
+            return await_rungs(self, rung, COARSE_STRIDE, graded.binding);
         if (graded.shortfall < WORTHWHILE * best.graded.shortfall || graded.shortfall <= 1 ||
             isinf(best.graded.shortfall))
             best = (choice){rung, graded};
@@ -180,7 +211,7 @@ static choice choose_rung(const tuning_job *job, tuner *self) {
     while (best.graded.shortfall <= 1 && best.rung > self->safety_rungs) {
         grade lower = grade_rung(job, self, best.rung - 1);
         if (isnan(lower.shortfall))
-            return (choice){best.rung, lower};
+            return await_rungs(self, best.rung - 1, -1, lower.binding);
         best.graded.binding = lower.binding;
         if (lower.shortfall > 1)
             return best;
@@ -263,8 +294,8 @@ static bool change_one_setting(const tuning_job *job) {
 }
 
 static bool has_costs(const hs_policy *policy) {
-    for (size_t kind = 0; kind < HS_COLLECTION_KIND_COUNT; kind++)
-        if (hs_cost_seconds(&policy->costs[kind], (hs_work){1, 1, 1, 1}) > 0)
+    for (hs_collection_kind kind = 0; kind < HS_COLLECTION_KIND_COUNT; kind++)
+        if (has_cost(policy, kind))
             return true;
     return false;
 }

@@ -110,6 +110,7 @@ static hs_flow begin_dump(void *context, hs_stream *dump, hs_error *error) {
     self->workload.sizer =
         (hs_sizer){.layout = dump->origin.layout, .recorded = workload->origin.layout};
     hs_stream_add_knowledge(self->stream, workload);
+    self->stream->figures.opens_mid_run = false; // The dump's objects keep their addresses.
     hs_stream_set_property(self->stream, "from", self->sequel->dump_name);
     hs_notes_add(&self->stream->assumptions,
                  "The heap starts with the objects of %s, which count as its first allocations. "

@@ -31,8 +31,12 @@ typedef struct {
     // The leak detector's verdict, where the source saw more than its events show: 1 + an hs_trend,
     // and the pace of a leak.
     uint64_t trend, growth_bytes_per_day, slowest_bytes_per_day, fastest_bytes_per_day;
+    // The program had been running, and the births before the first checkpoint only rebuild its
+    // heap. Set it before the stream begins.
+    uint64_t opens_mid_run;
     // A log's stream, replayed in the log's heap under the property HS_CHECKED_POLICY.
     uint64_t checked_heap_bytes, checked_initial_bytes, checked_gc_threads;
+    // A sample has `logged` too. Its full pauses are those that it forced at its checkpoints.
     hs_run_totals logged, replayed;
     // The process's resident set at its peak, the heap that was committed then, and the most that
     // was ever resident outside the heap. The recorder's own memory is left out.

@@ -132,6 +132,39 @@ static void no_gc_forces_none_and_its_range_reaches_down(void **state) {
     assert_contains(string_at(answer, "warnings.0"), "No collection was forced");
 }
 
+static double figure_of(const char *stream, const char *key) {
+    return strtod(
+        run_ok("heapsim convert %s -o - | grep '^figure,%s,' | tail -1 | grep -o '[0-9]*$'", stream,
+               key),
+        NULL);
+}
+
+static void a_sample_times_the_jvm_s_pauses_and_calibrates_on_them(void **state) {
+    (void)state;
+    with_service("timed",
+                 subject_command(17, "-XX:+UseSerialGC -Xmx256m -Xmn5m -Xlog:gc", "service"),
+                 "heapsim record -o a.hst --pid $jvm & await 'test -s a.hst'; lines=$(wc -l <log); "
+                 "await 'test $(wc -l <log) -gt $((lines + 20))'; kill $!; wait $!");
+    const char *sample = scratch_path("timed/a.hst");
+    char *rest;
+    double count =
+        strtod(run_ok("awk '/Pause Young/ && began { n++; ms += $NF } /Pause Full/ "
+                      "{ began = 1; count = n; total = ms } END { print count, total }' %s",
+                      scratch_path("timed/log")),
+               &rest);
+    assert_near(figure_of(sample, "logged_timed") - figure_of(sample, "logged_full_pauses"), count,
+                2);
+    // The JVM's events enclose what its log counts.
+    assert_true(figure_of(sample, "logged_pause_nanoseconds") -
+                    figure_of(sample, "logged_full_nanoseconds") >
+                0.5e6 * strtod(rest, NULL));
+    json_t *pauses = json_at(
+        run_json("heapsim replay %s --policy hotspot-serial:young=5m --heap 256m --json", sample),
+        "results.0.pauses");
+    assert_true(json_is_true(json_at(pauses, "calibrated")));
+    assert_near(integer_at(pauses, "count"), count, 0.25 * count);
+}
+
 // `spike` allocates 128 MiB of garbage and 12 MiB of rows: about 9,000 samples, so 1% of error.
 static void a_sample_from_the_start_works_in_every_command(void **state) {
     (void)state;
@@ -160,6 +193,7 @@ int main(void) {
         cmocka_unit_test(only_a_jvm_that_accepts_attaching_is_signalled),
         cmocka_unit_test(the_line_that_leaks_is_named_and_the_cache_is_not),
         cmocka_unit_test(no_gc_forces_none_and_its_range_reaches_down),
+        cmocka_unit_test(a_sample_times_the_jvm_s_pauses_and_calibrates_on_them),
         cmocka_unit_test(a_sample_from_the_start_works_in_every_command),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

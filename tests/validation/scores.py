@@ -69,5 +69,9 @@ def error(predicted: float, real: float) -> float:
     return (predicted - real) / real
 
 
+def factor(predicted: float | None, real: float) -> float:
+    return max(predicted / real, real / predicted) if predicted and real else float("inf")
+
+
 def percent(share: float) -> str:
     return f"{share:+.1%}" if share else "0%"

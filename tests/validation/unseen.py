@@ -91,6 +91,12 @@ def installed() -> dict[str, tuple[Workload, int]]:
     return found
 
 
+def timed_with_wide_strings(name: str) -> tuple[Workload, int]:
+    """For a recording that stands for JDK 8."""
+    program, jdk = timed(name)
+    return dataclasses.replace(program, name=f"{name}-wide", command=("-XX:-CompactStrings", *program.command)), jdk
+
+
 def timed(name: str) -> tuple[Workload, int]:
     program, jdk = PROGRAMS[name]
     return dataclasses.replace(program, name=f"{name}-timed", command=(_JIT, *TIMED[name])), jdk

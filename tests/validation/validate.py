@@ -33,6 +33,7 @@ KINDS: dict[str, Callable[[Simulator, Scope], Score]] = {
     "ranges": ranges.score,
     "precise-ranges": ranges.score_precise,
     "samples": samples.score,
+    "sample-pauses": samples.score_pauses,
     "sample-cost": samples.score_cost,
     "young-collections": young_collections.score,
     "leak": leak.score_plain,

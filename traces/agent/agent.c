@@ -43,7 +43,8 @@ static _Atomic agent_state state;
 static _Atomic jvm_fate fate;
 // A plain mutex will do: a thread that waits in native code does not hold up a safepoint.
 static pthread_mutex_t turn = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
-static atomic_uint collection_count;
+static hs_jvm_pauses jvm_pauses;
+static _Atomic uint64_t pause_start_nanoseconds;
 static sem_t alarm_bell;
 static void(JNICALL *runtime_gc)(JNIEnv *jni, jobject runtime);
 
@@ -150,9 +151,16 @@ static void JNICALL on_allocation(jvmtiEnv *env, JNIEnv *jni, jthread thread, jo
                           .allocation = {object, object_class, (uint64_t)bytes, HS_NONE}});
 }
 
-static void JNICALL on_collection(jvmtiEnv *env) {
+static void JNICALL on_pause_start(jvmtiEnv *env) {
     (void)env;
-    collection_count++;
+    pause_start_nanoseconds = hs_wall_nanoseconds();
+}
+
+static void JNICALL on_pause_end(jvmtiEnv *env) {
+    (void)env;
+    uint64_t start = atomic_exchange(&pause_start_nanoseconds, 0);
+    jvm_pauses.nanoseconds += start ? hs_wall_nanoseconds() - start : 0;
+    jvm_pauses.count++;
 }
 
 static bool record_explicit_gc(const occurrence *what) {
@@ -257,12 +265,14 @@ static bool start(const occurrence *what) {
     state = RECORDING;
     listen_to(JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, JVMTI_ENABLE);
     listen_to(JVMTI_EVENT_RESOURCE_EXHAUSTED, JVMTI_ENABLE);
-    if (capture->options.wants_sample)
+    if (capture->options.wants_sample) {
+        listen_to(JVMTI_EVENT_GARBAGE_COLLECTION_START, JVMTI_ENABLE);
         listen_to(JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_ENABLE);
+    }
     if (!hs_capture_open(capture) || !know_thread(what) ||
         !current.recorder->start(current.self, what->vm))
         return false;
-    if (current.link >= 0 || capture->options.delay_seconds > 0)
+    if (capture->stream.figures.opens_mid_run)
         return hs_capture_publish(capture);
     listen_to(JVMTI_EVENT_CLASS_PREPARE, JVMTI_ENABLE);
     return true;
@@ -408,10 +418,10 @@ static void JNICALL run_agent_thread(jvmtiEnv *env, JNIEnv *jni, void *starts_it
 // On the thread that starts the JVM, or the one that serves attaching.
 static void begin(hs_vm vm, jthread thread) {
     occurrence what = {.vm = vm, .thread = thread};
-    bool is_late = current.link >= 0 || current.capture->options.delay_seconds > 0;
     this_thread.is_in_agent = true;
     hs_on_out_of_memory(leave_the_step);
     run_or_stop(prepare, &what);
+    bool is_late = current.capture->stream.figures.opens_mid_run;
     if (state == WAITING &&
         JVMTI(vm, RunAgentThread, new_thread(vm, "heapsim recorder"), run_agent_thread,
               is_late ? &current : NULL, JVMTI_THREAD_NORM_PRIORITY) == JVMTI_ERROR_NONE) {
@@ -466,7 +476,8 @@ static bool connect_to(JavaVM *jvm, bool is_starting, hs_error *error) {
         .VMDeath = on_vm_death,
         .ThreadStart = on_thread_start,
         .SampledObjectAlloc = on_allocation,
-        .GarbageCollectionFinish = on_collection,
+        .GarbageCollectionStart = on_pause_start,
+        .GarbageCollectionFinish = on_pause_end,
         .NativeMethodBind = on_native_bind,
         .ResourceExhausted = on_exhaustion,
         .ClassPrepare = on_class,
@@ -522,7 +533,7 @@ static bool load(JavaVM *jvm, const char *text, bool is_starting) {
     current.capture = hs_alloc(1, sizeof *current.capture);
     current.capture->options = options;
     current.capture->turn = &turn;
-    current.capture->collection_count = &collection_count;
+    current.capture->jvm_pauses = &jvm_pauses;
     state = WAITING;
     return true;
 }

@@ -24,6 +24,8 @@ bool hs_capture_prepare(hs_capture *capture, hs_vm vm) {
     hs_stream_set_property(stream, "precision", hs_precision_name(capture->options.precision));
     if (capture->options.wants_sample)
         stream->origin.basis = HS_BASIS_SAMPLED;
+    stream->figures.opens_mid_run =
+        capture->options.channel_path || capture->options.delay_seconds > 0;
     if (hides_allocations(&stream->origin))
         return hs_fail(&capture->error, "with -XX:-UseTLAB this JVM reports almost none of its "
                                         "allocations; leave that flag out, or use G1");

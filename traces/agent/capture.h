@@ -12,11 +12,16 @@
 #include "traces/agent/sites.h"
 #include "traces/hst/writer.h"
 
+// The pauses that the JVM has ended, and their length.
+typedef struct {
+    _Atomic uint64_t count, nanoseconds;
+} hs_jvm_pauses;
+
 // Set the first three and zero the rest.
 typedef struct {
     hs_agent_options options;
-    pthread_mutex_t *turn;               // Held during each call of a recorder but `create`.
-    const atomic_uint *collection_count; // The pauses that the JVM has ended.
+    pthread_mutex_t *turn; // Held during each call of a recorder but `create`.
+    const hs_jvm_pauses *jvm_pauses;
     hs_error error;
 
     hs_output output;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "sim/base/memory.h"
+#include "traces/agent/gc_timing.h"
 #include "traces/agent/hotspot.h"
 #include "traces/agent/pauses.h"
 #include "traces/agent/survey.h"
@@ -45,12 +46,13 @@ typedef struct {
     hs_random random;
     hs_audit audit;
     hs_pauses pauses;
+    hs_gc_timing timing;
 
     uint64_t interval_bytes;
     uint64_t paced_sample_count, paced_cpu_nanoseconds; // Since the interval was last reviewed.
     uint64_t start_nanoseconds, skipped_nanoseconds;
 
-    unsigned known_collections;
+    uint64_t known_collections;
     uint64_t old_sweep_nanoseconds; // When the old were last swept.
     uint64_t unswept_bytes;         // Born since the last sweep.
     bool has_natural_sweep;         // Since the last checkpoint.
@@ -111,8 +113,9 @@ static void tell_birth(sampler *self, const birth *next) {
         hs_builder_clock(builder, next->nanoseconds);
     hs_builder_thread(builder, next->thread);
     hs_samples_add(&self->samples, next->sample);
-    self->unswept_bytes +=
-        next->sample.count * hs_sample_member_bytes(&self->samples, &next->sample);
+    uint64_t bytes = next->sample.count * hs_sample_member_bytes(&self->samples, &next->sample);
+    self->unswept_bytes += bytes;
+    self->timing.allocated_bytes += bytes;
 }
 
 // Two standard errors.
@@ -153,9 +156,10 @@ static void mark_checkpoint(sampler *self, bool is_last) {
 // while it runs, and the minor ones of ZGC take a weak handle for a strong one.
 static void notice_collection(sampler *self, hs_vm vm) {
     hs_capture *capture = self->capture;
-    if (self->known_collections == *capture->collection_count || capture->is_concurrent)
+    if (self->known_collections == capture->jvm_pauses->count || capture->is_concurrent)
         return;
-    self->known_collections = *capture->collection_count;
+    self->known_collections = capture->jvm_pauses->count;
+    hs_gc_timing_count_own(&self->timing, now_nanoseconds(self));
     if (!hs_samples_lost_newborn(&self->samples, vm))
         return;
     capture->recorder_bytes =
@@ -222,7 +226,8 @@ static void end_pause(sampler *self, pause_start start) {
     uint64_t cpu_nanoseconds = hs_nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID) - start.cpu_nanoseconds;
     if (!self->capture->is_concurrent || !self->capture->has_checkpoint)
         self->skipped_nanoseconds += nanoseconds;
-    self->known_collections = *self->capture->collection_count;
+    self->known_collections = self->capture->jvm_pauses->count;
+    hs_gc_timing_skip(&self->timing);
     hs_pauses_add(&self->pauses, now_seconds(self),
                   (hs_pause){(double)nanoseconds / HS_SECOND, (double)cpu_nanoseconds / HS_SECOND,
                              (double)self->samples.bytes > PEAK_MARGIN * (double)self->peak_bytes});
@@ -269,9 +274,11 @@ static void note_unjudged(sampler *self) {
 }
 
 static bool force_checkpoint(sampler *self, hs_vm vm, bool is_last) {
+    hs_gc_timing_count_own(&self->timing, now_nanoseconds(self));
     pause_start start = begin_pause(self);
     bool has_collected = collect(self, vm), is_good = true;
     if (has_collected) {
+        hs_gc_timing_count_forced(&self->timing);
         hs_samples_sweep(&self->samples, vm, false);
         note_unjudged(self);
         is_good = audit(self, vm);
@@ -307,17 +314,13 @@ static bool take_in_heap(sampler *self, hs_vm vm) {
     return hs_capture_save(capture);
 }
 
-static bool is_running_already(const hs_agent_options *options) {
-    return options->channel_path || options->delay_seconds > 0;
-}
-
 static void *create(hs_capture *capture, hs_vm vm) {
     sampler *self = hs_alloc(1, sizeof *self);
     const hs_agent_options *options = &capture->options;
-    self->capture = self->samples.capture = capture;
+    self->capture = self->samples.capture = self->timing.capture = capture;
     self->random.state = hs_wall_nanoseconds();
     self->pauses = (hs_pauses){.precision = options->precision,
-                               .spacing_seconds = is_running_already(options) ? 2 : 0.1};
+                               .spacing_seconds = capture->stream.figures.opens_mid_run ? 2 : 0.1};
     set_interval(self, vm,
                  options->interval_bytes ? options->interval_bytes : LEAST_INTERVAL_BYTES);
     return self;
@@ -330,13 +333,13 @@ static bool start(void *context, hs_vm vm) {
                  "A sample counts soft caches as live, and can miss a peak that came and went "
                  "between two checkpoints.");
     self->start_nanoseconds = hs_wall_nanoseconds();
-    self->known_collections = *self->capture->collection_count;
+    self->known_collections = self->capture->jvm_pauses->count;
     if (self->capture->options.forbids_gc)
         hs_notes_add(
             &stream->warnings,
             "No collection was forced, so garbage in the old generation counts as live. The "
             "minimum heap may be far too high, as the bottom of its range shows.");
-    return is_running_already(&self->capture->options) || take_in_heap(self, vm);
+    return stream->figures.opens_mid_run || take_in_heap(self, vm);
 }
 
 static bool take_allocation(void *context, hs_vm vm, uint32_t thread, hs_allocation allocation) {
@@ -393,7 +396,7 @@ static bool may_be_at_peak(const sampler *self) {
 static bool is_time_to_take_in(const sampler *self) {
     if (!self->capture->options.forbids_gc)
         return now_seconds(self) > SHORTEST_WAIT_SECONDS;
-    return self->known_collections != *self->capture->collection_count ||
+    return self->known_collections != self->capture->jvm_pauses->count ||
            now_seconds(self) > LONGEST_WAIT_SECONDS;
 }
 

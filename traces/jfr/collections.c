@@ -46,6 +46,7 @@ static collection *collection_of(hs_jfr_run *run, hs_jfr_value event) {
     uint64_t id = hs_jfr_number(event, "gcId"), index = hs_idmap_get(&self->indices, id);
     if (index == HS_ABSENT) {
         hs_idmap_put(&self->indices, id, index = self->list.count);
+        run->log->first_number = hs_min(run->log->first_number, id);
         hs_array_push(&self->list, (collection){.entry = hs_log_entry_of(HS_COLLECTION_YOUNG)});
     }
     return &self->list.items[index];

@@ -264,8 +264,11 @@ static void add_concurrent_cycle(jstat_reader *reader, const sample *row) {
 
 // The counters of a run's first row tell of collections that were not watched.
 static void add_backlog(jstat_reader *reader, const sample *row) {
+    hs_gclog *log = reader->reading->log;
+    log->first_number = 0;
     for (size_t i = 0; i < HS_LENGTH(COUNTERS); i++) {
-        hs_log_backlog *backlog = &reader->reading->log->backlog[COUNTERS[i].kind];
+        hs_log_backlog *backlog = &log->backlog[COUNTERS[i].kind];
+        log->first_number += (uint64_t)row->values[COUNTERS[i].count];
         backlog->count += (uint64_t)row->values[COUNTERS[i].count];
         backlog->pause_seconds += row->values[COUNTERS[i].seconds];
     }

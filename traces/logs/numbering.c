@@ -19,6 +19,7 @@ static void check_order(hs_numbering *self, uint64_t id, const char *message) {
 bool hs_numbering_take(hs_numbering *self, hs_log_reading *reading, uint64_t id,
                        const char *message) {
     reading->checks_numbers = true;
+    reading->log->first_number = hs_known_or(reading->log->first_number, id);
     if (self->restart_count != reading->restart_count)
         self->next_id = 0;
     self->restart_count = reading->restart_count;

@@ -52,6 +52,7 @@ static void *create(const hs_config *config, hs_world *world, hs_error *error) {
         free(heap);
         return NULL;
     }
+    hs_jvm_note_release(world, heap->settings.jdk);
     hs_geometry *geometry = &heap->geometry;
     heap->is_snapshot = hs_world_origin(world)->basis == HS_BASIS_SNAPSHOT;
     if (heap->is_snapshot) { // No collection will come to grow them.

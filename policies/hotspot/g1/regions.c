@@ -94,16 +94,16 @@ hs_g1_region *hs_g1_place_humongous(hs_g1_regions *regions, uint32_t first, hs_c
 
 void hs_g1_prune(const hs_world *world, hs_g1_region *region, hs_soft_rule rule) {
     region->dead_bytes += hs_roster_prune(world, &region->objects, rule);
-    region->marked = (hs_stretch){0};
+    region->marked = (hs_tract){0};
 }
 
 uint64_t hs_g1_mark(const hs_world *world, hs_g1_region *region, hs_soft_rule rule) {
     bool has_gained = region->objects.bytes != region->marked.bytes ||
                       region->objects.clumps.count != region->marked.count;
-    if (has_gained || !hs_stretch_is_intact(world, &region->marked, rule)) {
+    if (has_gained || !hs_tract_is_intact(world, &region->marked, rule)) {
         hs_g1_prune(world, region, rule);
         region->marked =
-            hs_stretch_of(world, &region->objects, 0, region->objects.clumps.count, rule);
+            hs_tract_of(world, &region->objects, 0, region->objects.clumps.count, rule);
     }
     return region->marked.object_count;
 }
@@ -113,7 +113,7 @@ void hs_g1_unload(hs_g1_region *region, hs_roster *cargo) {
     hs_roster_clear(&spare);
     *cargo = region->objects;
     region->objects = spare;
-    region->marked = (hs_stretch){0};
+    region->marked = (hs_tract){0};
     if (region->own_bytes) {
         hs_clump own = {
             .group = OWN_GROUP, .members = 1, .bytes = region->own_bytes, .age = region->own_age};

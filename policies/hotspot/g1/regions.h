@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policies/hotspot/g1/region_set.h"
-#include "sim/engine/stretch.h"
+#include "sim/engine/tract.h"
 
 typedef enum {
     HS_G1_UNCOMMITTED,
@@ -19,7 +19,7 @@ typedef enum {
 // of them hold nothing.
 typedef struct {
     hs_roster objects;
-    hs_stretch marked;   // All of them, as the last marking left them.
+    hs_tract marked;     // All of them, as the last marking left them.
     uint64_t dead_bytes; // Pruned from `objects`, and still in place.
     uint64_t top_bytes;  // With the waste below it.
     uint32_t own_bytes;  // The JVM's own objects, which the stream lacks. They never die.

@@ -27,7 +27,7 @@ static void make_room_in_old(hs_generations *heap, uint64_t bytes) {
             old->objects.clumps.items[kept++] = clump;
     }
     old->objects.clumps.count = kept;
-    old->stretches.count = 0;
+    old->tracts.count = 0;
     hs_bump_slide(old, 0);
 }
 

@@ -8,6 +8,7 @@
 enum {
     DEFAULT_JDK = 17,
     OLDEST_JDK = 8,
+    FIRST_JDK_WITH_COMPACT_STRINGS = 9, // JEP 254
     // Also the first to keep class pointers compressed when references are not.
     FIRST_JDK_WITH_PACKED_FIELDS = 15,
     FIRST_JDK_WITH_COMPACT_HEADERS = 24,
@@ -31,6 +32,13 @@ void hs_jvm_note_release(hs_world *world, uint32_t jdk) {
             "JDK %u is newer than this model, which follows and was checked against JDK %d at "
             "the latest. Confirm the result with a real run.",
             jdk, NEWEST_MODELLED_JDK);
+    const hs_origin *origin = hs_world_origin(world);
+    if (jdk < FIRST_JDK_WITH_COMPACT_STRINGS && origin->runtime == HS_RUNTIME_HOTSPOT &&
+        origin->version >= FIRST_JDK_WITH_COMPACT_STRINGS && origin->basis != HS_BASIS_INFERRED)
+        hs_assume(world,
+                  "JDK %u keeps text in two bytes a character, and JDK %u mostly in one. Unless "
+                  "the input ran with -XX:-CompactStrings, a program with much text needs more.",
+                  jdk, origin->version);
 }
 
 static uint64_t young_bound(const hs_config *config, const char *name) {

@@ -12,12 +12,14 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 import jvm
 import probes
+import sample_pauses
 import services
 from probes import Row
-from scores import MIB, Scope, Score, error, percent
+from scores import MIB, Scope, Score, error, factor, percent
 from simulator import RECORDINGS, Simulator, policy
 from workloads import CLASSES, WORKLOADS
 
@@ -26,6 +28,7 @@ LIVE_TOLERANCE = 0.05
 HEAP_TOLERANCE = 0.10
 COVERAGE_TARGET = 0.9
 COST_TARGET = 0.03
+SHARE_FACTOR, P99_FACTOR = 1.2, 1.4
 COST_CASES = (("store-30m", "17", "serial"), ("store-300m", "17", "g1"), ("bank", "17", "g1"))
 # What a JVM runs only for the recorder: its code, the JVM's way into it, and the weak handles.
 RECORDER_CODE = re.compile(
@@ -116,6 +119,26 @@ def score(simulator: Simulator, scope: Scope) -> Score:
         result.conclude(sum(hits) >= COVERAGE_TARGET * len(hits),
                         f"The range holds the real minimum in {sum(hits)} of {len(hits)} cases "
                         f"(target {COVERAGE_TARGET:.0%}).")
+    return result
+
+
+def score_pauses(simulator: Simulator, _: Scope) -> Score:
+    """Quick as it is, since the samples are on file."""
+    result = Score(("Program", "Collector", "Heap MiB", "Real share", "Predicted", "Real p99 ms", "Predicted"))
+    shares, tails, calibrated = [], [], 0
+    for run in sample_pauses.real_runs():
+        stream = sample_pauses.sample_of(run["service"], run["collector"])
+        pauses = simulator.replay(stream, run["collector"], int(run["heap_mib"]))["pauses"]
+        share, p99 = float(run["share"]), float(run["p99_seconds"])
+        shares.append(factor(pauses["share"], share))
+        tails.append(factor(pauses["p99_seconds"], p99))
+        calibrated += pauses["calibrated"]
+        result.add(run["service"], run["collector"], run["heap_mib"], f"{share:.1%}", f"{pauses['share']:.1%}",
+                   f"{1000 * p99:.1f}", f"{1000 * pauses['p99_seconds']:.1f}")
+    result.conclude(calibrated == len(shares), f"{calibrated} of {len(shares)} predictions are calibrated (target all).")
+    for what, found, target in (("share of time", shares, SHARE_FACTOR), ("p99", tails, P99_FACTOR)):
+        result.conclude(median(found) <= target, f"The {what} is off by a factor of {median(found):.2f} in the median "
+                                                 f"(target {target}), and {max(found):.1f} at worst.")
     return result
 
 

@@ -10,7 +10,7 @@ import jvm
 import probes
 import unseen
 from probes import Row
-from scores import MIB, Scope, Score, error, percent
+from scores import MIB, Scope, Score, error, factor, percent
 from simulator import Simulator, policy
 
 MEDIAN_ERROR, WORST_ERROR = 0.05, 0.15
@@ -60,10 +60,6 @@ def score_minimum(simulator: Simulator, scope: Scope) -> Score:
     return result
 
 
-def factor(predicted: float | None, real: float) -> float:
-    return max(predicted / real, real / predicted) if predicted and real else float("inf")
-
-
 def swept(simulator: Simulator, stream: Path, runs: Sequence[unseen.Record], *options: object) -> Iterator[dict]:
     sizes = ",".join(f"{run['heap_mib']}m" for run in runs)
     answer = simulator.json("sweep", stream, "--policy", policy(runs[0]["collector"]), "--heap", sizes, *options)
@@ -83,13 +79,14 @@ def score_pauses(simulator: Simulator, scope: Scope) -> Score:
                     "Real p99 ms", "Calibrated"))
     totals, tails = [], []
     plain: dict[str, list[float]] = {collector: [] for collector in jvm.COLLECTOR_FLAGS}
-    for name, stream in timed_recordings(simulator, scope).items():
-        for collector in jvm.COLLECTOR_FLAGS:
+    for name, recording in timed_recordings(simulator, scope).items():
+        for collector in jvm.COLLECTORS if scope.is_quick else jvm.COLLECTOR_FLAGS:
             runs = [run for run in unseen.read("pauses")
                     if (run["program"], run["collector"], run["result"]) == (name, collector, jvm.OK)
                     and float(run["multiple"]) >= 1.5 and float(run["multiple"]) != unseen.CALIBRATED_AT]
             if not runs:
                 continue
+            stream = simulator.recording(*unseen.timed_with_wide_strings(name)) if collector == "cms" else recording
             fitted = swept(simulator, stream, runs, "--calibrate", unseen.log_of(name, collector))
             for run, calibrated, uncalibrated in zip(runs, fitted, swept(simulator, stream, runs)):
                 total, p99 = float(run["total_seconds"]), float(run["p99_seconds"])

@@ -1,5 +1,5 @@
 // Consecutive clumps of a roster, as a collection left them. Near the minimum heap little dies from
-// one full collection to the next, which can then pass over most stretches without looking inside.
+// one full collection to the next, which can then pass over most tracts without looking inside.
 #pragma once
 
 #include "sim/engine/census.h"
@@ -12,11 +12,11 @@ typedef struct {
     uint64_t low_page, high_page; // Of the census.
     uint64_t block_number;        // In which it was pruned,
     hs_soft_rule rule;            // and how.
-} hs_stretch;
+} hs_tract;
 
 // Of clumps that have just been pruned by that rule.
-hs_stretch hs_stretch_of(const hs_world *world, const hs_roster *roster, size_t first, size_t count,
-                         hs_soft_rule rule);
+hs_tract hs_tract_of(const hs_world *world, const hs_roster *roster, size_t first, size_t count,
+                     hs_soft_rule rule);
 // True only if pruning by this rule would drop nothing. The caller knows whether the clumps are
 // still the same.
-bool hs_stretch_is_intact(const hs_world *world, const hs_stretch *stretch, hs_soft_rule rule);
+bool hs_tract_is_intact(const hs_world *world, const hs_tract *tract, hs_soft_rule rule);
