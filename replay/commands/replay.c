@@ -112,7 +112,7 @@ static size_t worst_run(const hs_answer *found) {
     return worst;
 }
 
-static void print_comparison(const arguments *given, const hs_answer *found) {
+static void print_comparison(const hs_answer *found) {
     size_t worst = worst_run(found);
     say_policies(found, true);
     say_policies(found, false);
@@ -185,7 +185,7 @@ static int run_models(const arguments *given, model_choice *choice, bool is_comp
     if (wanted.gc_log != stdout && wanted.placements != stdout &&
         present(given, done.document, print_results_csv)) {
         if (is_comparison)
-            print_comparison(given, &done.found);
+            print_comparison(&done.found);
         else
             print_detail(&done.found);
         say_caveats(done.document);

@@ -53,7 +53,7 @@ static wishes wishes_of(const arguments *given) {
     return wanted;
 }
 
-static void print_text(const arguments *given, const sweep *done, outside_heap outside) {
+static void print_text(const sweep *done, outside_heap outside) {
     bool is_abridged = done->is_whole && done->runs.count > SCREEN_ROWS && !console_is_verbose();
     hs_run_summaries key = is_abridged ? key_runs(&done->runs) : (hs_run_summaries){0};
     if (done->is_whole)
@@ -73,7 +73,7 @@ static int finish(const arguments *given, wishes wanted, sweep done) {
     json_t *advice = done.is_whole ? advice_records(&done, wanted.outside) : json_null();
     json_object_set_new(done.document, "advice", advice);
     if (present(given, done.document, print_results_csv))
-        print_text(given, &done, wanted.outside);
+        print_text(&done, wanted.outside);
     if (wanted.chart)
         plot_write(given, wanted.chart(&done.runs, title_of(done.document)));
     int status = exit_status_of(given, &done.runs);
