@@ -2,14 +2,16 @@
 
 import dataclasses
 import functools
+import subprocess
 import tempfile
 from pathlib import Path
 
 from programs import JVM_POLICIES, bisection_seconds, record, replay_seconds, show_row
 from timing import HEAPSIM, run_once
 
+import jvm
 import unseen
-from workloads import BIG_CACHE, WORKLOADS, compile_all
+from workloads import BIG_CACHE, CLASSES, WORKLOADS, compile_all
 
 SPEEDUPS = {"hotspot-serial": 40, "hotspot-parallel": 40, "art-cmc": 40, "hotspot-g1": 30, "art-cc": 30,
             "art-cms": 15, "dalvik": 10}
@@ -17,12 +19,21 @@ LARGEST_ANDROID_MIB = 1024
 HEAP_MULTIPLE = 2.5  # Of peak live.
 
 
-def programs():
+def tomcat(jetty, folder):
+    jars = sorted(Path("/usr/share/java").glob("tomcat10-*.jar"))
+    workload = dataclasses.replace(jetty, name="tomcat", command=("TomcatShop", folder),
+                                   classpath=(*jetty.classpath, *jars))
+    subprocess.run([jvm.find_jdk(17).javac, "-nowarn", "-d", CLASSES, *workload.arguments()[:2],
+                    Path(__file__).with_name("TomcatShop.java")], check=True)
+    return workload
+
+
+def programs(folder):
     def variant(workload, name, live_mib, *command):
         return dataclasses.replace(workload, name=name, live_mib=live_mib, command=command)
 
-    return (*(WORKLOADS[name] for name in ("phases", "workers", "rhino-big")),
-            variant(unseen.installed()["jetty"][0], "jetty", 45, "-Dshoppers=100", "WebShop"),
+    jetty = variant(unseen.installed()["jetty"][0], "jetty", 45, "-Dshoppers=100", "WebShop")
+    return (*(WORKLOADS[name] for name in ("phases", "workers", "rhino-big")), jetty, tomcat(jetty, folder),
             variant(BIG_CACHE, "cache", 365, "BigCache"),
             variant(BIG_CACHE, "huge-cache", 3100, "-Dentries=800000", "-Dspread=6500", "BigCache"))
 
@@ -48,7 +59,7 @@ def measure(workload, folder):
 def main():
     compile_all()
     with tempfile.TemporaryDirectory() as folder:
-        row = functools.partial(show_row, [measure(workload, folder) for workload in programs()])
+        row = functools.partial(show_row, [measure(workload, folder) for workload in programs(folder)])
     row("record", "recording / plain run, the worst", max, at_most=5)
     row("size", "bytes an allocation, the worst", max, at_most=2, unit="B")
     for policy, speedup in SPEEDUPS.items():

@@ -46,17 +46,21 @@ public class WebShop extends HttpServlet {
         }
     }
 
+    static void shopAll(URI shop) throws InterruptedException {
+        int count = Integer.getInteger("shoppers", 4);
+        Thread[] shoppers = IntStream.range(0, count)
+                .mapToObj(seed -> new Thread(() -> shop(shop, seed, 800 / count))).toArray(Thread[]::new);
+        for (Thread shopper : shoppers) shopper.start();
+        for (Thread shopper : shoppers) shopper.join();
+    }
+
     public static void main(String[] unused) throws Exception {
         Server server = new Server(new InetSocketAddress("127.0.0.1", 0));
         ServletContextHandler context = new ServletContextHandler(ServletContextHandler.SESSIONS);
         context.addServlet(new ServletHolder(new WebShop()), "/");
         server.setHandler(context);
         server.start();
-        int count = Integer.getInteger("shoppers", 4);
-        Thread[] shoppers = IntStream.range(0, count)
-                .mapToObj(seed -> new Thread(() -> shop(server.getURI(), seed, 800 / count))).toArray(Thread[]::new);
-        for (Thread shopper : shoppers) shopper.start();
-        for (Thread shopper : shoppers) shopper.join();
+        shopAll(server.getURI());
         server.stop();
     }
 }

@@ -1,0 +1,37 @@
+import jakarta.servlet.http.HttpServlet;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.catalina.Context;
+import org.apache.catalina.startup.Tomcat;
+
+/** A short run of Tomcat, with WebShop's shoppers. The argument is a folder for Tomcat's own files. */
+public class TomcatShop extends HttpServlet {
+    @Override
+    @SuppressWarnings("unchecked")
+    protected void doGet(HttpServletRequest request, HttpServletResponse response) throws IOException {
+        List<String> cart = (List<String>) request.getSession().getAttribute("cart");
+        if (cart == null) request.getSession().setAttribute("cart", cart = new ArrayList<>());
+        for (int i = 0; i < 300; i++) cart.add("article " + request.getParameter("item") + " in variant " + i);
+        response.getWriter().print(String.join("<li>", cart));
+        if (request.getParameter("pay") != null) request.getSession().invalidate();
+    }
+
+    public static void main(String[] folder) throws Exception {
+        Tomcat tomcat = new Tomcat();
+        tomcat.setSilent(true);
+        tomcat.setBaseDir(folder[0]);
+        tomcat.setPort(0);
+        tomcat.getConnector().setProperty("address", "127.0.0.1");
+        Context context = tomcat.addContext("", null);
+        Tomcat.addServlet(context, "shop", new TomcatShop());
+        context.addServletMappingDecoded("/", "shop");
+        tomcat.start();
+        WebShop.shopAll(URI.create("http://127.0.0.1:" + tomcat.getConnector().getLocalPort()));
+        tomcat.stop();
+        tomcat.destroy();
+    }
+}
