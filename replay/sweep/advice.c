@@ -36,8 +36,8 @@ static void say_sizes(const hs_run_summary *runs, hs_knee at) {
     }
     say_wrapped("",
                 at.knee + 1 == at.end
-                    ? "%s is safe from %s%s; more memory still helps at %s, so try larger sizes."
-                    : "%s is safe from %s%s; above %s more memory saves little GC work.",
+                    ? "%s survives from %s%s; more memory still helps at %s, so try larger sizes."
+                    : "%s survives from %s%s; above %s more memory saves little GC work.",
                 runs[at.first].label, hs_size_label(runs[at.safe].heap_bytes).text,
                 at.safe == at.first ? ", the smallest tried" : "",
                 hs_size_label(runs[at.knee].heap_bytes).text);

@@ -80,7 +80,7 @@ static void answers_come_first_and_fit_a_screen(void **state) {
         {"gclog gc.log", "leak"},
         {"info app.hst", "live at the peak"},
         {"minheap app.hst", "hotspot-g1 needs a heap of"},
-        {"sweep app.hst", "hotspot-g1 is safe from"},
+        {"sweep app.hst", "hotspot-g1 survives from"},
         {"tune app.hst --max-gc 20%", "time in GC"},
         {"replay app.hst --policy hotspot --heap 6m", "runs out of memory"},
         {"compare app.hst --heap 64m", "Survives"},
