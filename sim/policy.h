@@ -31,6 +31,9 @@ uint64_t hs_allocated_bytes(const hs_world *world);
 // On the stream's clock; NAN if it has not told the time yet.
 double hs_seconds(const hs_world *world);
 const hs_origin *hs_world_origin(const hs_world *world);
+// The stream is rebuilding the heap of a program that was already running, and ends that with an
+// explicit collection. All of it survives, which says nothing of the program's habits.
+bool hs_is_opening(const hs_world *world);
 
 // Adds a sentence to the result's assumptions.
 void hs_assume(hs_world *world, const char *format, ...) HS_PRINTF(2, 3);

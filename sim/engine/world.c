@@ -56,6 +56,10 @@ const hs_origin *hs_world_origin(const hs_world *world) {
     return &world->origin;
 }
 
+bool hs_is_opening(const hs_world *world) {
+    return world->is_opening;
+}
+
 void hs_assume(hs_world *world, const char *format, ...) {
     hs_text sentence = {0};
     va_list arguments;

@@ -153,6 +153,28 @@ static void a_full_collection_that_is_still_to_come_counts(void **state) {
     assert_false(json_is_true(json_at(best, "meets_goals")));
 }
 
+// The old generation has 40 MiB of room, so 120 MiB of promotions take about 3 full collections.
+static void rebuilding_a_heap_does_not_put_serial_off_young_collections(void **state) {
+    (void)state;
+    json_t *run =
+        run_json("heapsim replay %s --policy hotspot-serial --heap 510m --json", part_of_a_run());
+    assert_in_range(integer_at(run, "results.0.collections.full"), 2, 4);
+}
+
+// 30 young collections, with 620 to 650 MiB in an old generation of 683.
+static void parallel_is_stuck_in_a_tight_heap_unless_its_log_shows_otherwise(void **state) {
+    (void)state;
+    const char *log = scratch_path("tight.log");
+    run_ok("awk 'BEGIN { print \"[0.0s][gc] Using Parallel\"; for (n = 900; n < 930; n++) printf "
+           "\"[%%d.0s][gc] GC(%%d) Pause Young (Allocation Failure) %%dM->%%dM(1012M) 10ms\\n\", "
+           "n, n, n + 36, n - 280 }' >%s",
+           log);
+    json_t *own = run_json("heapsim replay %s --policy hotspot-parallel --heap 1g --json", log);
+    assert_int_equal(integer_at(own, "results.0.collections.full"), 0);
+    const char *text = "heapsim replay %s --policy hotspot-parallel --heap 510m";
+    assert_contains(run_ok(text, part_of_a_run()), "only full");
+}
+
 static void what_cannot_calibrate_says_why(void **state) {
     (void)state;
     const char *command = "heapsim replay %s --policy hotspot --heap 64m --calibrate %s";
@@ -286,6 +308,8 @@ int main(void) {
         cmocka_unit_test(a_log_calibrates_its_own_replays),
         cmocka_unit_test(what_a_rotated_log_began_with_takes_no_pause),
         cmocka_unit_test(a_full_collection_that_is_still_to_come_counts),
+        cmocka_unit_test(rebuilding_a_heap_does_not_put_serial_off_young_collections),
+        cmocka_unit_test(parallel_is_stuck_in_a_tight_heap_unless_its_log_shows_otherwise),
         cmocka_unit_test(what_cannot_calibrate_says_why),
         cmocka_unit_test(the_flags_that_tune_prints_meet_the_goals_and_come_best_first),
         cmocka_unit_test(a_setting_changes_where_it_pays_unless_the_user_fixed_it),

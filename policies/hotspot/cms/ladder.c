@@ -144,4 +144,6 @@ void hs_cms_notify(void *state, hs_event_kind event) {
         hs_cms_sweep(heap);
         collect_full(heap, hs_system_gc, HS_KEEP_SOFT, heap->is_tight);
     }
+    if (event == HS_EVENT_EXPLICIT_GC && hs_is_opening(heap->world))
+        hs_average_forget(&heap->promoted);
 }

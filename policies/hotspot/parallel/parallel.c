@@ -1,10 +1,13 @@
 // The Parallel collector: Serial's generations, with spaces that resize to meet a throughput goal.
+#include <string.h>
+
 #include "policies/hotspot/flags/flag.h"
 #include "policies/hotspot/parallel/compact.h"
 #include "policies/hotspot/parallel/promotion.h"
 #include "policies/hotspot/parallel/sizing.h"
 #include "policies/registry.h"
 #include "sim/base/memory.h"
+#include "sim/engine/world.h"
 
 enum {
     INITIAL_SURVIVOR_RATIO = 8,     // InitialSurvivorRatio
@@ -39,6 +42,7 @@ typedef struct {
     uint32_t death_march_count; // Small requests that went to old since eden last stayed full.
     hs_work last_full_work;
     bool is_over_limit;
+    bool is_seen_to_scavenge; // The input is a log of such collections, in a heap no larger.
 } parallel_heap;
 
 static const char ERGONOMICS[] = "Ergonomics";
@@ -204,10 +208,29 @@ static uint64_t allocate_span(void *state, const hs_span *span) {
                                            : hs_young_allocate_span(&heap->young, span);
 }
 
+// Only a young collection mends the average of promotions. So a start-up that raised it above the
+// room in old rules them out for good, and part of a run does not show how the program started.
+static void end_opening(parallel_heap *parallel) {
+    hs_generations *heap = &parallel->heap;
+    if (parallel->is_seen_to_scavenge ||
+        hs_min(hs_average_padded(&heap->promoted), heap->young.eden.capacity_bytes) <
+            hs_old_room(heap))
+        hs_average_forget(&heap->promoted);
+    else
+        hs_assume(heap->world, "Where its old generation is nearly full, Parallel is taken to do "
+                               "only full collections, as it does "
+                               "after a program loads its data in one go. It may do far better. "
+                               "The input lacks the start-up: a whole recording would tell.");
+}
+
 static void notify(void *state, hs_event_kind event) {
     parallel_heap *parallel = state;
-    if (event == HS_EVENT_EXPLICIT_GC && parallel->heap.settings.obeys_explicit_gc)
+    if (event != HS_EVENT_EXPLICIT_GC)
+        return;
+    if (parallel->heap.settings.obeys_explicit_gc)
         collect_all(parallel, hs_system_gc, HS_KEEP_SOFT);
+    if (hs_is_opening(parallel->heap.world))
+        end_opening(parallel);
 }
 
 static void explain(const void *state, const hs_request *request, hs_obstacle *obstacle) {
@@ -230,6 +253,13 @@ static void log_refusal(const void *state, const hs_request *request, hs_text *l
     const parallel_heap *parallel = state;
     hs_log_out_of_memory(parallel->is_over_limit ? "GC overhead limit exceeded" : "Java heap space",
                          log);
+}
+
+// A log gives its heap only to within a survivor space, which may be a ninth of it.
+static bool is_seen_to_scavenge(const hs_world *world, uint64_t heap_bytes) {
+    const hs_figures *real = &world->figures;
+    return world->origin.collector && strcmp(world->origin.collector, "Parallel") == 0 &&
+           real->logged.young > real->logged.full && heap_bytes >= real->checked_heap_bytes / 9 * 8;
 }
 
 static bool start(parallel_heap *parallel, const hs_config *config, hs_world *world,
@@ -257,6 +287,7 @@ static bool start(parallel_heap *parallel, const hs_config *config, hs_world *wo
                             ? hs_config_integer(config, "dead-ratio")
                             : profile->dead_percent,
     };
+    parallel->is_seen_to_scavenge = is_seen_to_scavenge(world, config->heap_bytes);
     parallel->is_adaptive = hs_config_integer(config, "adaptive");
     parallel->has_overhead_limit = hs_config_integer(config, "overhead-limit");
     if (parallel->is_adaptive)

@@ -162,10 +162,14 @@ static uint64_t allocate_span(void *state, const hs_span *span) {
 
 static void notify(void *state, hs_event_kind event) {
     serial_heap *serial = state;
-    if (event != HS_EVENT_EXPLICIT_GC || !serial->heap.settings.obeys_explicit_gc)
+    if (event != HS_EVENT_EXPLICIT_GC)
         return;
-    serial->pause_old_bytes = serial->heap.old.capacity_bytes;
-    collect_full(serial, hs_system_gc, HS_KEEP_SOFT);
+    if (serial->heap.settings.obeys_explicit_gc) {
+        serial->pause_old_bytes = serial->heap.old.capacity_bytes;
+        collect_full(serial, hs_system_gc, HS_KEEP_SOFT);
+    }
+    if (hs_is_opening(serial->heap.world))
+        hs_average_forget(&serial->heap.promoted);
 }
 
 static void measure(const void *state, hs_usage *usage) {

@@ -13,6 +13,10 @@ typedef struct {
     float mean, deviation, last;
 } hs_average;
 
+static inline void hs_average_forget(hs_average *average) {
+    *average = (hs_average){.weight_percent = average->weight_percent};
+}
+
 static inline float hs_average_blend(const hs_average *average, float old, float value) {
     float weight = (float)hs_max(average->weight_percent, 100 / average->samples);
     return (100.0F - weight) * old / 100.0F + weight * value / 100.0F;

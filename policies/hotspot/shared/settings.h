@@ -90,7 +90,8 @@ bool hs_jvm_settings_read(hs_jvm_settings *settings, const hs_config *config,
                           const hs_origin *origin, hs_error *error);
 
 uint32_t hs_jvm_version(const hs_config *config, const hs_origin *origin);
-// Says so among the assumptions if that JDK is newer than the models.
+// Says so among the assumptions if that JDK is newer than the models, or has wider strings than the
+// input.
 void hs_jvm_note_release(hs_world *world, uint32_t jdk);
 
 // A recording's own layout stands unless a parameter or the 32 GiB edge changes it. The edge lies
