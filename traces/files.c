@@ -218,9 +218,10 @@ static bool choose_inputs(hs_files *files, const hs_error *problem, hs_error *er
                            hs_input_name(leader->input), leader->format->name, name,
                            each->format->name);
         else if (!each->is_empty)
-            hs_notes_add(&files->warnings,
-                         "%s was left out: the files that were read are in the format %s.", name,
-                         leader->format->name);
+            hs_notes_add(
+                &files->warnings,
+                "%s was left out: it shows nothing to read in the format of the others, %s.", name,
+                leader->format->name);
     }
     if (!leader)
         return hs_fail(error, "no input file was named");

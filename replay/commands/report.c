@@ -12,15 +12,27 @@ static const option_spec OPTIONS[] = {
     {0},
 };
 
-// NULL if the file stands alone. A pipe does, since looking into it would use it up.
-static const hs_format *series_format(const arguments *given, size_t index) {
-    if (!is_regular_file(given->operands[index]))
+// NULL if it has none that is known. So has a pipe, since looking into it would use it up.
+static const hs_format *format_at(const arguments *given, size_t index) {
+    if (index >= given->operand_count || !is_regular_file(given->operands[index]))
         return NULL;
     arguments one = arguments_with_operands(given, index, 1);
     hs_files files = input_files(&one);
-    const hs_format *format = input_format(&files);
+    const hs_format *format = hs_files_format(&files, &(hs_error){0});
     hs_files_close(&files);
-    return format->reads_series ? format : NULL;
+    return format;
+}
+
+// NULL if the file stands alone. A rotated file with no collection in it goes with its neighbours.
+static const hs_format *series_format(const arguments *given, size_t index) {
+    const hs_format *format = format_at(given, index);
+    if (format || !is_regular_file(given->operands[index]))
+        return format && format->reads_series ? format : NULL;
+    size_t neighbours[] = {index + 1, index - 1};
+    for (size_t i = 0; i < HS_LENGTH(neighbours); i++)
+        if ((format = format_at(given, neighbours[i])) && (format->families & HS_FAMILY_LOG))
+            return format->reads_series ? format : NULL;
+    return NULL;
 }
 
 static int run(const arguments *given) {

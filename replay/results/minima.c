@@ -103,9 +103,10 @@ static void say_need(const hs_answer *answer) {
                        hs_size_label(first->low_bytes).text, hs_size_label(first->high_bytes).text);
     hs_text_printf(&text, ", with %s live at the peak.",
                    hs_size_label(first->unlimited.peak_live_bytes).text);
-    if (end->seconds > 0)
+    double seconds = hs_result_covered_seconds(&first->unlimited, end);
+    if (seconds > 0)
         hs_text_printf(&text, " The input covers %s (%s allocations).",
-                       hs_duration_label(end->seconds).text, hs_count_label(end->allocations).text);
+                       hs_duration_label(seconds).text, hs_count_label(end->allocations).text);
     say_text("", &text);
 }
 

@@ -4,17 +4,18 @@
 
 #include "replay/results/causes.h"
 
-static void add_progress(const hs_heap_state *heap, hs_text *text) {
+static void add_progress(const hs_result *result, const hs_heap_state *heap, hs_text *text) {
     hs_text_printf(text, "%s allocated", hs_size_label(heap->allocated_bytes).text);
-    if (heap->seconds > 0)
-        hs_text_printf(text, " in %s", hs_duration_label(heap->seconds).text);
+    double seconds = hs_result_covered_seconds(result, heap);
+    if (seconds > 0)
+        hs_text_printf(text, " in %s", hs_duration_label(seconds).text);
 }
 
 static void tell_failure(const hs_result *result, const hs_catalog *catalog, hs_text *text) {
     const hs_failure *failure = &result->failure;
     hs_text_printf(text, "runs out of memory at allocation %s (",
                    hs_count_label(failure->heap.allocations).text);
-    add_progress(&failure->heap, text);
+    add_progress(result, &failure->heap, text);
     hs_text_printf(text, "), asking for %s for a %s. Cause: %s. ",
                    hs_size_label(failure->request_bytes).text,
                    catalog->types.items[failure->type].name, hs_result_cause_name(result));
@@ -35,7 +36,7 @@ static void tell_forecast(const hs_forecast *forecast, hs_text *text) {
 static void tell_survival(const hs_result *result, hs_text *text) {
     hs_text_printf(text, "survives to the end of the input: %s objects, ",
                    hs_count_label(result->end.allocations).text);
-    add_progress(&result->end, text);
+    add_progress(result, &result->end, text);
     hs_text_printf(text, ".");
     if (hs_result_is_thrashing(result))
         hs_text_printf(text, " It thrashes: the heap is so full that each GC frees very little.");

@@ -80,6 +80,9 @@ static json_t *tuning_record(const ranked_tuning *row, const ranking *ranked) {
             "limited_by", hs_binding_names[tuning->binding], "container",
             is_jvm ? container_record(&row->box, ranked->outside) : json_null(), "needs_large_heap",
             limits.usual_bytes ? json_boolean(heap_bytes > limits.usual_bytes) : json_null()));
+    json_object_set_new(record, "later_full_pause_seconds",
+                        tuning->owed_pause_seconds > 0 ? json_number(tuning->owed_pause_seconds)
+                                                       : json_null());
     return record;
 }
 

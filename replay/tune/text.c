@@ -60,6 +60,9 @@ void say_tuning_verdict(const ranking *ranked) {
         if (best->flags.count)
             say_settings(ranked);
         say_field("Predicted", "%s", predicted.items);
+        if (tuning->owed_pause_seconds > 0)
+            say_field("Later", "a full GC of about %s, once the old generation has filled",
+                      hs_duration_label(tuning->owed_pause_seconds).text);
         if (isinf(ranked->goals.gc_share) && hs_result_is_costly(&tuning->result))
             say_field("Caution", "only pauses were a goal; add --max-gc to limit the time in GC");
     }
@@ -108,6 +111,9 @@ static const char *verdict_on(const hs_tuning *tuning, hs_goals goals) {
                                                        "too much GC", "input too short"};
     if (tuning->meets_goals)
         return "met";
+    if (tuning->binding == HS_BINDS_PAUSE &&
+        tuning->owed_pause_seconds > tuning->result.pauses.p99_seconds)
+        return "a later full GC";
     bool is_within = !(tuning->result.pauses.p99_seconds > goals.pause_seconds) &&
                      !(hs_result_gc_share(&tuning->result) > goals.gc_share);
     return isfinite(tuning->shortfall) && is_within ? "too little margin" : MISSES[tuning->binding];

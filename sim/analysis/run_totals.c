@@ -35,7 +35,7 @@ void hs_run_totals_add(hs_run_totals *totals, const hs_collection *collection, u
 static void count_replayed(void *context, const hs_world *world, const hs_collection *collection) {
     hs_collection counted = *collection;
     counted.allocated_bytes -= world->opening_bytes;
-    if (world->trial->forces_gc && !world->is_forcing)
+    if (world->origin.basis == HS_BASIS_SAMPLED && world->trial->forces_gc && !world->is_forcing)
         counted.kind = HS_COLLECTION_YOUNG;
     hs_run_totals_add(context, &counted, 1);
 }

@@ -42,7 +42,7 @@ typedef struct {
     bool keep_going;            // After a refusal, as a program that catches the error does.
     bool check;                 // The invariants, after every collection and at the end. Slow.
     bool verdict_only;          // Skips the forecast, and what fills the heap at a failure.
-    bool forces_gc;             // At each checkpoint, as the recorder did.
+    bool forces_gc;             // At each checkpoint, as the recorder or another tool did.
     bool may_not_start; // A configuration that the policy rejects is then a result, not an error.
     hs_listener listener;
 } hs_trial;

@@ -71,6 +71,10 @@ double hs_result_effort(const hs_result *result) {
            (double)hs_max(result->end.allocated_bytes, 1);
 }
 
+double hs_result_covered_seconds(const hs_result *result, const hs_heap_state *moment) {
+    return moment->seconds - result->opening_seconds;
+}
+
 bool hs_result_is_thrashing(const hs_result *result) {
     return hs_result_effort(result) >= THRASHING_EFFORT &&
            (double)result->peak_live_bytes >=

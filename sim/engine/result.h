@@ -76,9 +76,9 @@ typedef struct {
     double stall_seconds;   // The program waited for a concurrent collector. Not among the pauses.
     double clock_seconds;   // How long the program ran, stalls included, with or without a clock.
     uint64_t stopping_collections; // Those that were not concurrent.
-    // Of a stream that opens mid-run: the pause of a full collection, and how much of the old
-    // generation's room the run has filled on the way to one.
-    double full_pause_seconds, old_filled_share;
+    // Of a stream that opens mid-run: its clock then, the pause of a full collection, and how much
+    // of the old generation's room the run has filled on the way to one.
+    double opening_seconds, full_pause_seconds, old_filled_share;
 
     bool has_peak;
     hs_heap_state at_peak; // After the collection that left most in use.
@@ -94,6 +94,8 @@ bool hs_result_has_failed(const hs_result *result);
 // NULL if it survives. A runtime that does not start has met a sizing rule.
 const char *hs_result_cause_name(const hs_result *result);
 uint64_t hs_result_young_collections(const hs_result *result);
+// How much of the run the stream had shown by that moment; NAN without a clock.
+double hs_result_covered_seconds(const hs_result *result, const hs_heap_state *moment);
 // The share of time in pauses and stalls; NAN if nothing tells the time.
 double hs_result_gc_share(const hs_result *result);
 // So much of it that no one would choose this heap unawares.

@@ -182,7 +182,8 @@ static void pass_checkpoint(hs_world *world) {
         return;
     world->is_opening = false;
     world->opening_bytes = hs_allocated_bytes(world);
-    world->opening_seconds = fmax(world->seconds, 0);
+    world->result->opening_seconds = fmax(world->seconds, 0);
+    world->opening_clock_seconds = hs_clock_seconds(world);
     world->result->stall_seconds = world->reported_stall_seconds = 0;
 }
 
@@ -294,7 +295,7 @@ void hs_trial_end(hs_world *world) {
     hs_world_check(world);
     sample(world);
     result->end = hs_world_state(world);
-    result->clock_seconds = hs_clock_seconds(world);
+    result->clock_seconds = hs_clock_seconds(world) - world->opening_clock_seconds;
     result->peak_live_bytes = hs_max(world->view->peak_live_bytes.items[world->deaths_passed],
                                      result->end.live_bytes + world->refused_live_bytes);
     result->peak_held_bytes = hs_max(hs_max(world->view->peak_held_bytes, result->peak_live_bytes),
@@ -308,7 +309,7 @@ void hs_trial_end(hs_world *world) {
     double pace = world->costs.calibration.program_seconds_per_byte;
     result->program_seconds =
         pace > 0 ? pace * (double)(result->end.allocated_bytes - world->opening_bytes)
-                 : world->seconds - world->opening_seconds;
+                 : hs_result_covered_seconds(result, &result->end);
     world->has_ended = true;
 }
 

@@ -36,7 +36,7 @@ struct hs_world {
     bool is_opening;
     bool is_forcing; // The collection in hand is that of a checkpoint.
     uint64_t opening_bytes;
-    double opening_seconds;
+    double opening_clock_seconds;
     uint64_t old_floor_bytes; // What the opening left in the old generation.
 
     // Refused objects are alive in the stream, but not in this heap. A group maps to the members

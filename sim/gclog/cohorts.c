@@ -162,6 +162,11 @@ static void grow_older(writer *self, const hs_age_table *ages) {
     move_all(&self->newcomers, &self->survivors[0]);
 }
 
+static void tell_time(writer *self, double seconds) {
+    self->seconds = seconds;
+    hs_builder_clock(&self->builder, (uint64_t)fmin(seconds * 1e9, 0x1p63));
+}
+
 static void write_interval(writer *self, interval plan) {
     if (is_large(plan.request_bytes) && plan.request_bytes <= plan.fresh_bytes) {
         bool survives = plan.request_bytes <= plan.newcomer_bytes;
@@ -183,10 +188,8 @@ static void write_interval(writer *self, interval plan) {
         for (uint64_t left = self->slice_count; left; left--)
             bear_members(self, hs_minus(self->unborn_bytes, lacking_bytes) / left, NULL);
         bear_members(self, lacking_bytes, &self->newcomers);
-        if (plan.seconds >= start.seconds) {
-            self->seconds = start.seconds + (plan.seconds - start.seconds) * share;
-            hs_builder_clock(&self->builder, (uint64_t)fmin(self->seconds * 1e9, 0x1p63));
-        }
+        if (plan.seconds >= start.seconds)
+            tell_time(self, start.seconds + (plan.seconds - start.seconds) * share);
     }
     grow_older(self, plan.ages);
 }
@@ -302,6 +305,16 @@ static void write_failure(writer *self, const hs_log_failure *failure, hs_placem
         bear_count(self, live_bytes / SHORTFALL_DIVISOR / self->member_bytes, NULL);
 }
 
+// The clock starts at its end, so that how long the JVM had been up changes no replay.
+static void write_opening(writer *self, interval plan) {
+    double seconds = plan.seconds;
+    plan.seconds = NAN;
+    write_interval(self, plan);
+    if (seconds >= 0)
+        tell_time(self, seconds);
+    hs_builder_mark(&self->builder, HS_EVENT_CHECKPOINT);
+}
+
 static void write_points(writer *self, const hs_gclog *log, const hs_live_set *live,
                          hs_placement placement, bool opens_mid_run) {
     const hs_log_failure *failures = log->failures.items;
@@ -310,11 +323,16 @@ static void write_points(writer *self, const hs_gclog *log, const hs_live_set *l
     for (size_t i = 0; i < live->points.count && hs_builder_wants_more(&self->builder); i++) {
         const hs_live_point *point = &live->points.items[i];
         const hs_live_point *before = i ? point - 1 : &(hs_live_point){0};
-        write_interval(self, plan_interval(self, before, point, placement, &surviving_share));
-        if (i == 0 && opens_mid_run)
-            hs_builder_mark(&self->builder, HS_EVENT_CHECKPOINT);
-        else if (point->is_explicit)
-            hs_builder_mark(&self->builder, HS_EVENT_EXPLICIT_GC);
+        interval plan = plan_interval(self, before, point, placement, &surviving_share);
+        if (i == 0 && opens_mid_run) {
+            write_opening(self, plan);
+        } else {
+            write_interval(self, plan);
+            if (point->is_explicit)
+                hs_builder_mark(&self->builder, point->entry->marks & HS_MARK_BY_TOOL
+                                                    ? HS_EVENT_CHECKPOINT
+                                                    : HS_EVENT_EXPLICIT_GC);
+        }
         size_t entry_count = (size_t)(point->entry - log->entries.items) + 1;
         for (; next < log->failures.count && failures[next].entries_before <= entry_count; next++)
             if (failures[next].entries_before == entry_count)

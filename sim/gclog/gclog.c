@@ -199,6 +199,14 @@ hs_log_capacities hs_gclog_capacities(const hs_gclog *log) {
     return log->largest;
 }
 
+// For a log that does not show the generations.
+static uint64_t largest_eden_bytes(const hs_gclog *log) {
+    uint64_t bytes = 0;
+    for (size_t i = 1; i < log->entries.count; i++)
+        bytes = hs_max(bytes, hs_gclog_fresh_bytes(log, i));
+    return bytes ? bytes : HS_UNKNOWN;
+}
+
 bool hs_gclog_opens_mid_run(const hs_gclog *log) {
     if (log->setup.runtime != HS_RUNTIME_HOTSPOT || log->last_run || !log->entries.count)
         return false;
@@ -207,7 +215,8 @@ bool hs_gclog_opens_mid_run(const hs_gclog *log) {
     // Until its first collection, a JVM's old generation is all but empty.
     const hs_collection *first = &log->entries.items[0].collection;
     return hs_entry_has_level(&log->entries.items[0]) &&
-           first->young.before_bytes < first->heap.before_bytes / 10 * 9;
+           hs_known_or(first->young.before_bytes, largest_eden_bytes(log)) <
+               first->heap.before_bytes / 10 * 9;
 }
 
 bool hs_gclog_has_clock(const hs_gclog *log) {

@@ -17,7 +17,8 @@ typedef enum {
     HS_MARK_WHOLE_CYCLE = 1 << 7,       // Of a cycle: not one step, but all, over the whole heap.
     HS_MARK_AFTER_CYCLE = 1 << 8,       // A cycle over the old generation has just ended.
     HS_MARK_RESTART = 1 << 9,           // The first collection of another run of the program.
-    HS_MARK_PINNED = 1 << 10, // Native code held an object, so its region could not be emptied.
+    HS_MARK_PINNED = 1 << 10,  // Native code held an object, so its region could not be emptied.
+    HS_MARK_BY_TOOL = 1 << 11, // Explicit, and no part of the program.
 } hs_mark;
 
 // Sizes that the log does not give are HS_UNKNOWN.

@@ -65,6 +65,19 @@ static bool set_logged_model(const hs_logged_run *run, hs_trial *trial) {
     return is_ready;
 }
 
+static void add_totals(hs_text *text, const hs_run_totals *totals, bool has_cycles_only) {
+    if (has_cycles_only)
+        hs_text_printf(text, "%s timed collections", hs_count_label(totals->timed).text);
+    else
+        hs_text_printf(text, "%s young and %s full collections", hs_count_label(totals->young).text,
+                       hs_count_label(totals->full).text);
+    if (totals->peak_after_bytes)
+        hs_text_printf(text, " that leave at most %s",
+                       hs_size_label(totals->peak_after_bytes).text);
+    if (totals->has_failed)
+        hs_text_printf(text, ", and runs out of memory");
+}
+
 static void state_check(hs_stream *known, const hs_trial *trial) {
     const hs_run_totals *replayed = &known->figures.replayed, *logged = &known->figures.logged;
     hs_text label = {0};
@@ -73,16 +86,15 @@ static void state_check(hs_stream *known, const hs_trial *trial) {
     hs_stream_set_property(known, HS_CHECKED_POLICY, label.items);
     known->figures.checked_heap_bytes = trial->config.heap_bytes;
     known->figures.checked_initial_bytes = trial->config.initial_heap_bytes;
-    hs_notes_add(
-        &known->assumptions,
-        "Check against the log: at its settings (%s, %s) the stream gives %s young and %s full "
-        "collections that leave at most %s%s. The log has %s and %s that leave at most %s%s.",
-        label.items, hs_size_label(trial->config.heap_bytes).text,
-        hs_count_label(replayed->young).text, hs_count_label(replayed->full).text,
-        hs_size_label(replayed->peak_after_bytes).text,
-        replayed->has_failed ? ", and runs out of memory" : "", hs_count_label(logged->young).text,
-        hs_count_label(logged->full).text, hs_size_label(logged->peak_after_bytes).text,
-        logged->has_failed ? ", and runs out of memory" : "");
+    hs_text sentence = {0};
+    hs_text_printf(&sentence, "Check against the log: at its settings (%s, %s) the stream gives ",
+                   label.items, hs_size_label(trial->config.heap_bytes).text);
+    bool has_cycles_only = !logged->young && !logged->full;
+    add_totals(&sentence, replayed, has_cycles_only);
+    hs_text_printf(&sentence, ". The log has ");
+    add_totals(&sentence, logged, has_cycles_only);
+    hs_notes_add(&known->assumptions, "%s.", sentence.items);
+    hs_array_free(&sentence);
     hs_array_free(&label);
 }
 
@@ -122,6 +134,7 @@ static bool check_against_log(hs_logged_run *run, hs_error *error) {
     hs_stream_set_property(&run->known, HS_CHECKED_POLICY, "no policy");
     hs_trial trial = {.verdict_only = true,
                       .may_not_start = true,
+                      .forces_gc = true,
                       .listener = hs_run_totals_listener(&figures->replayed)};
     if (!set_logged_model(run, &trial)) {
         hs_notes_add(&run->known.assumptions, "Check against the log: none, because it names no "

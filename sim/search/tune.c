@@ -4,6 +4,7 @@
 #include "sim/search/tune.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "sim/base/arithmetic.h"
 #include "sim/base/memory.h"
@@ -113,10 +114,19 @@ typedef struct {
     hs_binding binding;
 } grade;
 
+// A trial with no calibration of its own may take that of the log which it replays.
+static bool is_calibration_borrowed(const hs_stream *stream, const hs_trial *trial) {
+    const char *logged = hs_stream_property(stream, HS_CHECKED_POLICY);
+    if (trial->calibration.work_scale != 0 || !logged)
+        return trial->calibration.is_borrowed;
+    size_t length = strcspn(logged, ":");
+    return strncmp(logged, trial->policy->name, length) != 0 || trial->policy->name[length];
+}
+
 // Where a recorder could not see all that was alive, collections may have that much more to do.
 static hs_goals margins_for(const tuning_job *job, const tuner *self, const hs_result *result) {
     const hs_stream *stream = &job->tuned->peaks.stream;
-    hs_goals margins = result->is_calibrated && !self->given->calibration.is_borrowed
+    hs_goals margins = result->is_calibrated && !is_calibration_borrowed(stream, self->given)
                            ? CALIBRATED_MARGINS
                            : UNCALIBRATED_MARGINS;
     double unseen = stream->origin.basis == HS_BASIS_RECORDED
@@ -130,17 +140,23 @@ static bool has_cost(const hs_policy *policy, hs_collection_kind kind) {
 }
 
 // Part of a run may end before the old generation first fills. A collector that has no cycles then
-// owes a share of a full collection, which a longer run would show.
+// owes this share of a full collection, which a longer run would show.
+static double owed_share(const hs_policy *policy, const hs_result *result) {
+    return result->collections[HS_COLLECTION_FULL] || has_cost(policy, HS_COLLECTION_CYCLE)
+               ? 0
+               : result->old_filled_share;
+}
+
+static double owed_pause_seconds(const hs_policy *policy, const hs_result *result) {
+    bool is_in_tail = owed_share(policy, result) > TAIL_SHARE * (double)result->pauses.count;
+    return is_in_tail ? result->full_pause_seconds : 0;
+}
+
 static hs_goals expected_of(const hs_policy *policy, const hs_result *result) {
-    hs_goals seen = {fmax(result->pauses.p99_75_seconds, 0), fmax(hs_result_gc_share(result), 0)};
-    if (result->collections[HS_COLLECTION_FULL] || has_cost(policy, HS_COLLECTION_CYCLE) ||
-        !(result->old_filled_share > 0))
-        return seen;
-    double owed_seconds = result->old_filled_share * result->full_pause_seconds;
-    bool is_in_tail = result->old_filled_share > TAIL_SHARE * (double)result->pauses.count;
-    return (hs_goals){is_in_tail ? fmax(seen.pause_seconds, result->full_pause_seconds)
-                                 : seen.pause_seconds,
-                      seen.gc_share * (1 + owed_seconds / result->pauses.total_seconds)};
+    double owed_seconds = owed_share(policy, result) * result->full_pause_seconds;
+    double growth = owed_seconds > 0 ? 1 + owed_seconds / result->pauses.total_seconds : 1;
+    return (hs_goals){fmax(result->pauses.p99_75_seconds, owed_pause_seconds(policy, result)),
+                      growth * fmax(hs_result_gc_share(result), 0)};
 }
 
 static grade grade_run(const tuning_job *job, const tuner *self, const hs_result *result) {
@@ -351,9 +367,12 @@ static void conclude(const tuning_job *job, size_t index) {
     }
     choice chosen = choose_rung(job, self);
     const hs_result *result = result_at(self, &self->settings, chosen.rung);
-    tuned->tunings[index] =
-        (hs_tuning){trial_at(self, &self->settings, chosen.rung), hs_result_copy(result),
-                    chosen.graded.shortfall <= 1, chosen.graded.shortfall, chosen.graded.binding};
+    tuned->tunings[index] = (hs_tuning){trial_at(self, &self->settings, chosen.rung),
+                                        hs_result_copy(result),
+                                        chosen.graded.shortfall <= 1,
+                                        chosen.graded.shortfall,
+                                        chosen.graded.binding,
+                                        owed_pause_seconds(self->given->policy, result)};
     if (chosen.graded.shortfall <= 1 && result->pauses.count < FEW_COLLECTIONS)
         hs_notes_add(&tuned->peaks.stream.warnings,
                      "%s hardly collects in %s before the input ends, so a longer run may miss the "

@@ -35,9 +35,10 @@ typedef struct {
 typedef struct {
     hs_trial trial; // With its heap size. If the goals cannot be met, the one that comes nearest.
     hs_result result;
-    bool meets_goals;   // With the margin.
-    double shortfall;   // How many times over its nearest goal it is, margin included.
-    hs_binding binding; // What rules out less memory, or all.
+    bool meets_goals;          // With the margin.
+    double shortfall;          // How many times over its nearest goal it is, margin included.
+    hs_binding binding;        // What rules out less memory, or all.
+    double owed_pause_seconds; // Of a full collection after the input ends, if it counts; else 0.
 } hs_tuning;
 
 typedef struct {

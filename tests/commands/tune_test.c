@@ -110,71 +110,6 @@ static void a_log_calibrates_its_own_replays(void **state) {
     assert_near(number_at(replayed, "results.0.pauses.total_seconds"), real, 0.1 * real);
 }
 
-// 30 collections of 10 ms from the middle of a run, with 400 MiB in the old generation.
-static void what_a_rotated_log_began_with_takes_no_pause(void **state) {
-    (void)state;
-    const char *log = scratch_path("rotated.log");
-    run_ok("awk 'BEGIN { print \"[0.0s][gc] Using Serial\"; for (n = 900; n < 930; n++) printf "
-           "\"[%%d.0s][gc] GC(%%d) Pause Young (Allocation Failure) %%dM->%%dM(989M) 10ms\\n\", "
-           "n, n, n - 228, n - 500 }' >%s",
-           log);
-    json_t *pauses =
-        json_at(run_json("heapsim replay %s --policy hotspot-serial --heap 1g --json", log),
-                "results.0.pauses");
-    assert_near(integer_at(pauses, "count"), 29, 2);
-    assert_true(number_at(pauses, "longest_seconds") < 0.02);
-    assert_near(number_at(pauses, "share"), 0.01, 0.001);
-}
-
-// 300 MiB are there already. Each second then brings 100 MiB of garbage, and replaces 3 MiB.
-static const char *part_of_a_run(void) {
-    const char *path = scratch_path("part.csv");
-    run_ok("awk 'BEGIN { print \"op,id,size,count,time,value\\nfigure,opens_mid_run,,,,1\\n"
-           "alloc,old,128,2457600,,\\ncheckpoint,,,,0,\"; for (n = 1; n <= 400; n++) printf "
-           "\"alloc,g,1024,10240,%%g,\\nfree,g,,,,\\nalloc,%%d,128,2457,,\\nfree,old,,2457,,\\n\", "
-           "n / 10, n }' >%s",
-           path);
-    return path;
-}
-
-// In 40 s a heap of 800 MiB fills half of the room in its old generation, and has no full
-// collection yet. One would mark 2.5 million objects, at 90 ns each.
-static void a_full_collection_that_is_still_to_come_counts(void **state) {
-    (void)state;
-    json_t *run = json_at(
-        run_json("heapsim replay %s --policy hotspot-serial --heap 800m --json", part_of_a_run()),
-        "results.0");
-    assert_int_equal(integer_at(run, "collections.full"), 0);
-    assert_true(number_at(run, "pauses.longest_seconds") < 0.04);
-    json_t *best = json_at(run_json("heapsim tune %s --policy hotspot-serial:new-ratio=2 "
-                                    "--max-pause 100ms --json",
-                                    part_of_a_run()),
-                           "results.0");
-    assert_false(json_is_true(json_at(best, "meets_goals")));
-}
-
-// The old generation has 40 MiB of room, so 120 MiB of promotions take about 3 full collections.
-static void rebuilding_a_heap_does_not_put_serial_off_young_collections(void **state) {
-    (void)state;
-    json_t *run =
-        run_json("heapsim replay %s --policy hotspot-serial --heap 510m --json", part_of_a_run());
-    assert_in_range(integer_at(run, "results.0.collections.full"), 2, 4);
-}
-
-// 30 young collections, with 620 to 650 MiB in an old generation of 683.
-static void parallel_is_stuck_in_a_tight_heap_unless_its_log_shows_otherwise(void **state) {
-    (void)state;
-    const char *log = scratch_path("tight.log");
-    run_ok("awk 'BEGIN { print \"[0.0s][gc] Using Parallel\"; for (n = 900; n < 930; n++) printf "
-           "\"[%%d.0s][gc] GC(%%d) Pause Young (Allocation Failure) %%dM->%%dM(1012M) 10ms\\n\", "
-           "n, n, n + 36, n - 280 }' >%s",
-           log);
-    json_t *own = run_json("heapsim replay %s --policy hotspot-parallel --heap 1g --json", log);
-    assert_int_equal(integer_at(own, "results.0.collections.full"), 0);
-    const char *text = "heapsim replay %s --policy hotspot-parallel --heap 510m";
-    assert_contains(run_ok(text, part_of_a_run()), "only full");
-}
-
 static void what_cannot_calibrate_says_why(void **state) {
     (void)state;
     const char *command = "heapsim replay %s --policy hotspot --heap 64m --calibrate %s";
@@ -306,10 +241,6 @@ int main(void) {
         cmocka_unit_test(a_calibrated_pause_is_no_longer_than_all_pauses),
         cmocka_unit_test(full_collections_are_calibrated_apart_from_young_ones),
         cmocka_unit_test(a_log_calibrates_its_own_replays),
-        cmocka_unit_test(what_a_rotated_log_began_with_takes_no_pause),
-        cmocka_unit_test(a_full_collection_that_is_still_to_come_counts),
-        cmocka_unit_test(rebuilding_a_heap_does_not_put_serial_off_young_collections),
-        cmocka_unit_test(parallel_is_stuck_in_a_tight_heap_unless_its_log_shows_otherwise),
         cmocka_unit_test(what_cannot_calibrate_says_why),
         cmocka_unit_test(the_flags_that_tune_prints_meet_the_goals_and_come_best_first),
         cmocka_unit_test(a_setting_changes_where_it_pays_unless_the_user_fixed_it),

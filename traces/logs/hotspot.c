@@ -74,10 +74,10 @@ void hs_hotspot_set_cause(hs_gclog *log, hs_log_entry *entry, hs_slice cause) {
         uint32_t mark;
     } CAUSES[] = {
         {"System", HS_MARK_EXPLICIT},
-        {"Diagnostic Command", HS_MARK_EXPLICIT},
-        {"Heap Dump", HS_MARK_EXPLICIT},
-        {"Heap Inspection", HS_MARK_EXPLICIT},
-        {"JvmtiEnv", HS_MARK_EXPLICIT},
+        {"Diagnostic Command", HS_MARK_EXPLICIT | HS_MARK_BY_TOOL},
+        {"Heap Dump", HS_MARK_EXPLICIT | HS_MARK_BY_TOOL},
+        {"Heap Inspection", HS_MARK_EXPLICIT | HS_MARK_BY_TOOL},
+        {"JvmtiEnv", HS_MARK_EXPLICIT | HS_MARK_BY_TOOL},
         {"Metadata GC", HS_MARK_METASPACE},
         {"Permanent Generation", HS_MARK_METASPACE},
         {"Last ditch", HS_MARK_METASPACE},

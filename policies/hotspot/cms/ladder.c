@@ -140,10 +140,10 @@ void hs_cms_notify(void *state, hs_event_kind event) {
     hs_cms *heap = state;
     if (event == HS_EVENT_CLOCK) {
         hs_cms_poll(heap);
-    } else if (event == HS_EVENT_EXPLICIT_GC && heap->settings.obeys_explicit_gc) {
+    } else if (hs_jvm_is_asked_to_collect(&heap->settings, heap->world, event)) {
         hs_cms_sweep(heap);
         collect_full(heap, hs_system_gc, HS_KEEP_SOFT, heap->is_tight);
+        if (hs_is_opening(heap->world))
+            hs_average_forget(&heap->promoted);
     }
-    if (event == HS_EVENT_EXPLICIT_GC && hs_is_opening(heap->world))
-        hs_average_forget(&heap->promoted);
 }

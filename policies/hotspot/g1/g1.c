@@ -43,7 +43,7 @@ static void destroy(void *context) {
 
 static void notify(void *context, hs_event_kind event) {
     hs_g1 *heap = context;
-    if (event == HS_EVENT_EXPLICIT_GC && heap->settings.jvm.obeys_explicit_gc)
+    if (hs_jvm_is_asked_to_collect(&heap->settings.jvm, heap->world, event))
         hs_g1_collect_fully(heap, HS_G1_FULL_ORDINARY, "System.gc()");
 }
 

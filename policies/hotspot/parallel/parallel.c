@@ -225,10 +225,9 @@ static void end_opening(parallel_heap *parallel) {
 
 static void notify(void *state, hs_event_kind event) {
     parallel_heap *parallel = state;
-    if (event != HS_EVENT_EXPLICIT_GC)
+    if (!hs_jvm_is_asked_to_collect(&parallel->heap.settings, parallel->heap.world, event))
         return;
-    if (parallel->heap.settings.obeys_explicit_gc)
-        collect_all(parallel, hs_system_gc, HS_KEEP_SOFT);
+    collect_all(parallel, hs_system_gc, HS_KEEP_SOFT);
     if (hs_is_opening(parallel->heap.world))
         end_opening(parallel);
 }

@@ -162,12 +162,10 @@ static uint64_t allocate_span(void *state, const hs_span *span) {
 
 static void notify(void *state, hs_event_kind event) {
     serial_heap *serial = state;
-    if (event != HS_EVENT_EXPLICIT_GC)
+    if (!hs_jvm_is_asked_to_collect(&serial->heap.settings, serial->heap.world, event))
         return;
-    if (serial->heap.settings.obeys_explicit_gc) {
-        serial->pause_old_bytes = serial->heap.old.capacity_bytes;
-        collect_full(serial, hs_system_gc, HS_KEEP_SOFT);
-    }
+    serial->pause_old_bytes = serial->heap.old.capacity_bytes;
+    collect_full(serial, hs_system_gc, HS_KEEP_SOFT);
     if (hs_is_opening(serial->heap.world))
         hs_average_forget(&serial->heap.promoted);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "sim/base/units.h"
+#include "sim/engine/world.h"
 
 enum {
     DEFAULT_JDK = 17,
@@ -23,6 +24,11 @@ uint32_t hs_jvm_version(const hs_config *config, const hs_origin *origin) {
     if (origin->runtime == HS_RUNTIME_HOTSPOT && origin->version)
         return (uint32_t)hs_max(origin->version, OLDEST_JDK);
     return DEFAULT_JDK;
+}
+
+bool hs_jvm_is_asked_to_collect(const hs_jvm_settings *settings, const hs_world *world,
+                                hs_event_kind event) {
+    return event == HS_EVENT_EXPLICIT_GC && (settings->obeys_explicit_gc || world->is_forcing);
 }
 
 void hs_jvm_note_release(hs_world *world, uint32_t jdk) {

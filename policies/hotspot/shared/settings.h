@@ -89,6 +89,10 @@ typedef struct {
 bool hs_jvm_settings_read(hs_jvm_settings *settings, const hs_config *config,
                           const hs_origin *origin, hs_error *error);
 
+// Whether the event is a request for a collection that the JVM grants. No flag stops a tool's.
+bool hs_jvm_is_asked_to_collect(const hs_jvm_settings *settings, const hs_world *world,
+                                hs_event_kind event);
+
 uint32_t hs_jvm_version(const hs_config *config, const hs_origin *origin);
 // Says so among the assumptions if that JDK is newer than the models, or has wider strings than the
 // input.

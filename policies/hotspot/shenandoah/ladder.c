@@ -125,7 +125,7 @@ void hs_shenandoah_notify(void *context, hs_event_kind event) {
     hs_shenandoah *heap = context;
     if (event == HS_EVENT_CLOCK) {
         start_cycle_if_due(heap);
-    } else if (event == HS_EVENT_EXPLICIT_GC && heap->settings.jvm.obeys_explicit_gc) {
+    } else if (hs_jvm_is_asked_to_collect(&heap->settings.jvm, heap->pages.world, event)) {
         finish_at_once(heap);
         hs_shenandoah_start_cycle(heap, hs_system_gc, HS_CLEAR_SOFT);
         finish_at_once(heap);

@@ -91,7 +91,7 @@ static void notify(void *context, hs_event_kind event) {
     hs_z *heap = context;
     if (event == HS_EVENT_CLOCK)
         hs_z_direct(heap);
-    else if (event == HS_EVENT_EXPLICIT_GC && heap->settings.jvm.obeys_explicit_gc)
+    else if (hs_jvm_is_asked_to_collect(&heap->settings.jvm, heap->pages.world, event))
         hs_z_collect_on_request(heap);
 }
 
