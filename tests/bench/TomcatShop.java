@@ -5,7 +5,6 @@ import java.io.IOException;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.catalina.Context;
 import org.apache.catalina.startup.Tomcat;
 
 /** A short run of Tomcat, with WebShop's shoppers. The argument is a folder for Tomcat's own files. */
@@ -26,9 +25,7 @@ public class TomcatShop extends HttpServlet {
         tomcat.setBaseDir(folder[0]);
         tomcat.setPort(0);
         tomcat.getConnector().setProperty("address", "127.0.0.1");
-        Context context = tomcat.addContext("", null);
-        Tomcat.addServlet(context, "shop", new TomcatShop());
-        context.addServletMappingDecoded("/", "shop");
+        Tomcat.addServlet(tomcat.addContext("", null), "shop", new TomcatShop()).addMapping("/");
         tomcat.start();
         WebShop.shopAll(URI.create("http://127.0.0.1:" + tomcat.getConnector().getLocalPort()));
         tomcat.stop();

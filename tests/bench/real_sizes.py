@@ -23,7 +23,7 @@ def tomcat(jetty, folder):
     jars = sorted(Path("/usr/share/java").glob("tomcat10-*.jar"))
     workload = dataclasses.replace(jetty, name="tomcat", command=("TomcatShop", folder),
                                    classpath=(*jetty.classpath, *jars))
-    subprocess.run([jvm.find_jdk(17).javac, "-nowarn", "-d", CLASSES, *workload.arguments()[:2],
+    subprocess.run([jvm.find_jdk(17).javac, "-d", CLASSES, *workload.arguments()[:2],
                     Path(__file__).with_name("TomcatShop.java")], check=True)
     return workload
 
