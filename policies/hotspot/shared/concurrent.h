@@ -14,8 +14,8 @@
      .help = "size that cycles try to stay under (SoftMaxHeapSize); by default the heap"}
 // clang-format on
 
-// Of hs_policy, for a heap that starts with its hs_pages. The costs and a recording's clock may each
-// be off by a factor of 2, so a cautious run has a quarter of the speed.
+// Of hs_policy, for a heap that starts with its hs_pages. The costs and a recording's clock may
+// each be off by a factor of 2, so a cautious run has a quarter of the speed.
 #define HS_CONCURRENT_MEMBERS                                                                      \
     HS_GC_SPEED_MEMBERS, .cautious_parameters = "gc-speed=0.25:busy-cpus=on",                      \
                          .allocate_span = hs_pages_allocate_span, .walk = hs_pages_walk,           \
