@@ -80,7 +80,7 @@ def score_pauses(simulator: Simulator, scope: Scope) -> Score:
     totals, tails = [], []
     plain: dict[str, list[float]] = {collector: [] for collector in jvm.COLLECTOR_FLAGS}
     for name, recording in timed_recordings(simulator, scope).items():
-        for collector in jvm.COLLECTORS if scope.is_quick else jvm.COLLECTOR_FLAGS:
+        for collector in jvm.COLLECTOR_FLAGS:
             runs = [run for run in unseen.read("pauses")
                     if (run["program"], run["collector"], run["result"]) == (name, collector, jvm.OK)
                     and float(run["multiple"]) >= 1.5 and float(run["multiple"]) != unseen.CALIBRATED_AT]
