@@ -7,7 +7,10 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.catalina.startup.Tomcat;
 
-/** A short run of Tomcat, with WebShop's shoppers. The argument is a folder for Tomcat's own files. */
+/**
+ * A short run of Tomcat, with WebShop's shoppers. The argument is a folder for Tomcat's own files.
+ * The servlet is WebShop's again, since Tomcat 10 takes the jakarta types and Jetty 9 the javax ones.
+ */
 public class TomcatShop extends HttpServlet {
     @Override
     @SuppressWarnings("unchecked")

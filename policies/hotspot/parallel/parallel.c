@@ -217,10 +217,10 @@ static void end_opening(parallel_heap *parallel) {
             hs_old_room(heap))
         hs_average_forget(&heap->promoted);
     else
-        hs_assume(heap->world, "Where its old generation is nearly full, Parallel is taken to do "
-                               "only full collections, as it does "
-                               "after a program loads its data in one go. It may do far better. "
-                               "The input lacks the start-up: a whole recording would tell.");
+        hs_assume(heap->world,
+                  "Where its old generation is nearly full, Parallel is taken to do only full "
+                  "collections, as it does after a program loads its data in one go. It may do far "
+                  "better. The input lacks the start-up: a whole recording would tell.");
 }
 
 static void notify(void *state, hs_event_kind event) {
